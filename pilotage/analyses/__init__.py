@@ -1,0 +1,1 @@
+"""Free functions from fits to tables."""

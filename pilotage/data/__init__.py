@@ -1,0 +1,1 @@
+"""From files to journeys and trials. Nothing here imports PyMC."""

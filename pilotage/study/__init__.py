@@ -1,0 +1,1 @@
+"""Whole pipelines, from files to a folder of results."""
