@@ -1,0 +1,71 @@
+"""Columns of cells as text or as numbers, however the numbers were spelled."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{}]\d{{3}})+$"
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A header in lower case, without accents, its words joined by ``_``: ``x_cm``."""
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)
+    )
+    return "_".join(re.findall(r"[^\W_]+", letters.casefold()))
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """The cells as trimmed text, empty where they hold nothing."""
+    return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
+
+
+def as_numbers(cells: pa.Array) -> np.ndarray:
+    """The cells as floats, NaN where they hold no finite number."""
+    if not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+        cells = as_text(cells)
+    try:
+        numbers = cells.cast(pa.float64(), safe=False)
+    except pa.ArrowInvalid:
+        cells = _with_decimal_points(cells)
+        numbers = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None).cast("float64")
+    values = numbers.to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    """Which cells the regular expression is found in, whatever their letter case."""
+    return pc.match_substring_regex(text, pattern, ignore_case=True).to_numpy(zero_copy_only=False)
+
+
+def distinct(text: pa.Array) -> tuple[list[str], np.ndarray]:
+    """The different values in order of first appearance, and which of them each cell holds."""
+    coded = text.dictionary_encode()
+    return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+
+
+def could_be_thousands(text: pa.Array) -> np.ndarray:
+    """The cells such as ``1,234``, if no other cell shows what the comma means."""
+    doubtful = matches(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")
+    return doubtful & ~(matches(text, r"\d[.,]\d") & ~doubtful).any()
+
+
+def _with_decimal_points(text: pa.Array) -> pa.Array:
+    text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+    text = pc.replace_substring_regex(text, r"^'|(\d)[\p{Zs}'\x{2019}](\d{3})", r"\1\2")
+    comma, point = matches(text, r"\d,\d"), matches(text, r"\d\.\d")
+    grouping = ""
+    if (comma & point).any():
+        grouping = "," if matches(text, r",.*\.")[comma & point].all() else "."
+    elif comma.any() and point.any():
+        marks = [(",", comma), (".", point)]
+        grouping = next((m for m, has in marks if matches(text, _GROUPED.format(m))[has].all()), "")
+    if grouping:
+        text = pc.replace_substring(text, grouping, "")
+    return pc.replace_substring(text, ",", ".")

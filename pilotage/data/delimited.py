@@ -1,0 +1,146 @@
+"""Delimited text as columns of cells, each row with its line number."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from pilotage.errors import InputError
+
+type Known = Callable[[str], bool]
+
+HEAD_ROWS = 100
+_DELIMITERS = ",;\t|"
+_VALUE = re.compile(r"[-+]?[\d.,]*\d")
+
+
+class Grid(NamedTuple):
+    """The rows under a header. `surplus` are the lines with more cells than there are names."""
+
+    names: list[str]
+    columns: list[pa.Array]
+    lines: np.ndarray
+    has_header: bool = True
+    surplus: Sequence[int] = ()
+
+
+def split_text(name: str, text: str, known: Known | None) -> tuple[Grid, str]:
+    """The table in a text, and its delimiter."""
+    head = io.StringIO(text[:32_000], newline="").readlines()[:HEAD_ROWS]
+    delimiter = _delimiter(head, known)
+    header, names = find_header([_cells(line, delimiter) for line in head], known)
+    grid = _regular(text, head, header, names, delimiter)
+    return grid or gather(_rows(name, text, delimiter), header, names), delimiter
+
+
+def find_header(rows: Sequence[Sequence[str]], known: Known | None) -> tuple[int, list[str]]:
+    """The position of the header among the first rows and its names; -1 and numbers if none."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    most, best = max(filled, default=0), (0, 0, -1)
+    for position, row in enumerate(rows):
+        if any(_VALUE.fullmatch(cell.strip()) for cell in row):
+            if best[0] > 1 and filled[position] >= best[1]:
+                break
+            if not known or sum(map(known, row)) < 2:
+                continue
+        score = sum(map(known, row)) if known else 0
+        if (score > 1 or 2 * filled[position] > most) and (score, filled[position]) > best[:2]:
+            best = score, filled[position], position
+    if best[2] < 0:
+        return -1, [str(n + 1) for n in range(max(map(len, rows), default=0))]
+    return best[2], [cell.strip() for cell in rows[best[2]]]
+
+
+def gather(rows: Iterable[tuple[int, list[str]]], header: int, names: list[str]) -> Grid:
+    """Rows of any length, each after its line number, as columns."""
+    width, lines, surplus = len(names), [], []
+    blocks: list[list[pa.Array]] = [[pa.array([], pa.string())] for _ in names]
+    body = (row for row in rows if row[0] > header + 1)
+    while block := list(islice(body, 50_000)):
+        lines.extend(line for line, _ in block)
+        surplus.extend(line for line, row in block if "".join(row[width:]).strip())
+        padded = [row[:width] + [""] * (width - len(row)) for _, row in block]
+        for column, cells in zip(blocks, zip(*padded, strict=True), strict=True):
+            column.append(pa.array(cells, pa.string()))
+    columns = [pa.concat_arrays(column) for column in blocks]
+    return Grid(names, columns, np.array(lines, dtype=int), header >= 0, surplus)
+
+
+def last_row(text: str, delimiter: str) -> list[str]:
+    """The cells of the last line, if the text stops before that line's end."""
+    tail = text[-4000:]
+    return [] if tail.endswith(("\n", "\r")) else _cells(tail.splitlines()[-1], delimiter)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line.strip("\r\n ")], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _delimiter(head: list[str], known: Known | None) -> str:
+    """The one that splits out a header of known names, else the one that the rows suggest."""
+    for line in head if known else ():
+        for delimiter in _DELIMITERS:
+            if known and delimiter in line and sum(map(known, _cells(line, delimiter))) > 1:
+                return delimiter
+    sample = "\n".join([line.rstrip("\r\n")[:500] for line in head if line.strip()][-12:])
+    # Tabs and semicolons come first, because commas also occur inside numbers and times.
+    for candidates in ("\t;|", ","):
+        if present := [d for d in candidates if 2 * sample.count(d) > sample.count("\n")]:
+            dialect = clevercsv.Detector().detect(sample, delimiters=present)
+            if dialect and dialect.delimiter in present:
+                return str(dialect.delimiter)
+    return "," if "," in sample else " "
+
+
+def _regular(text: str, head: list[str], header: int, names: list[str], sep: str) -> Grid | None:
+    """Read at Arrow's speed when each line is one row of the same width; None otherwise."""
+    if sep == " " or len(head) < header + 2:
+        return None
+    quoted = '"' in text
+    if quoted and f'{sep} "' in text:
+        return None
+    width = len(_cells(head[header + 1], sep))
+    keys = [str(n) for n in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(text.encode()).slice(len("".join(head[: header + 1]).encode())),
+            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=1 << 30),
+            pyarrow.csv.ParseOptions(delimiter=sep, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+    if not width or any(pc.any(pc.not_equal(c, "")).as_py() for c in columns[len(names) :]):
+        return None
+    if quoted and any(pc.any(pc.match_substring_regex(c, r"[\r\n]")).as_py() for c in columns):
+        return None
+    columns += [pa.repeat("", len(table))] * (len(names) - width)
+    return Grid(names, columns[: len(names)], np.arange(len(table)) + header + 2, header >= 0)
+
+
+def _rows(name: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    lines = (line.lstrip(" ") for line in io.StringIO(text, newline=""))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            # A quotation mark left open swallows the rows that follow it.
+            if reader.line_num > line and max(c.count(delimiter) for c in row) >= max(len(row), 2):
+                raise csv.Error
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {line}: a cell never ends; look for a quotation mark left open"
+        ) from None

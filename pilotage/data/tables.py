@@ -1,0 +1,268 @@
+"""The one reader of tables: delimited text, gzip, spreadsheets, Parquet and DataFrames."""
+
+import gzip
+import hashlib
+import io
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import chardet
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+from python_calamine import CalamineError, CalamineWorkbook
+
+from pilotage.data import limits
+from pilotage.data.cells import as_numbers, as_text, could_be_thousands, matches, plain
+from pilotage.data.delimited import (
+    HEAD_ROWS,
+    Grid,
+    Known,
+    find_header,
+    gather,
+    last_row,
+    split_text,
+)
+from pilotage.errors import InputError
+
+__all__ = ["Table", "plain", "read_table", "read_tables"]
+
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, CalamineError, pa.ArrowException)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The rows under a header, without title rows, empty rows and repeats of the header.
+
+    Attributes
+    ----------
+    name : str
+        The file, for messages.
+    names : list of str
+        The header as written; ``"1"``, ``"2"``, ... where there is none.
+    lines : (row,) array
+        Each row's line in the file, from 1.
+    surplus : sequence of int
+        The lines that have more cells than the header has names.
+    cut : int or None
+        The column in which the last row breaks off, if the file ends in mid-line.
+    """
+
+    name: str
+    names: list[str]
+    columns: list[pa.Array]
+    lines: np.ndarray
+    has_header: bool = True
+    surplus: Sequence[int] = ()
+    sha256: str = ""
+    sheet: str = ""
+    delimiter: str = ""
+    cut: int | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def cells(self, column: str | int) -> pa.Array:
+        """A column, by name or position, in the type in which it was stored."""
+        return self.columns[self.names.index(column) if isinstance(column, str) else column]
+
+    def text(self, column: str | int) -> pa.Array:
+        """A column as trimmed text; an empty cell is ``""``."""
+        return as_text(self.cells(column))
+
+    def numbers(self, column: str | int, *, strict: bool = False) -> np.ndarray:
+        """A column as floats, with decimal points or commas.
+
+        An empty cell is NaN. So is any other text, unless `strict` makes it an error.
+        """
+        if self.delimiter == ",":
+            self._refuse_thousands(column)
+        values = as_numbers(self.cells(column))
+        if strict:
+            wrong = np.isnan(values) & ~matches(self.text(column), r"^(|na|nan|n/a|null)$")
+            self.refuse(column, wrong, "is not a number")
+        return values
+
+    def refuse(self, column: str | int, rows: np.ndarray, cause: str) -> None:
+        """Raise an error that names the first of the marked rows, if there are any."""
+        if rows.any():
+            row = int(rows.argmax())
+            name = column if isinstance(column, str) else self.names[column]
+            value = self.text(column)[row].as_py()[:60]
+            raise InputError(f"{self.name}, line {self.lines[row]}: {name} {value!r} {cause}")
+
+    def frame(self) -> pd.DataFrame:
+        """Every named column as text, indexed by line."""
+        text = {name: self.text(name).to_pylist() for name in self.names if name}
+        return pd.DataFrame(text, index=pd.Index(self.lines, name="line"), dtype="str")
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The rows that are marked true."""
+        if rows.all():
+            return self
+        return replace(
+            self,
+            columns=[column.filter(rows) for column in self.columns],
+            lines=self.lines[rows],
+            cut=self.cut if rows[-1] else None,
+        )
+
+    def _refuse_thousands(self, column: str | int) -> None:
+        cells = self.cells(column)
+        if len(cells) and b"," in cells.buffers()[2].to_pybytes():
+            cause = "could hold a decimal comma or a thousands separator; write it with a point"
+            self.refuse(column, could_be_thousands(as_text(cells)), cause)
+
+
+def read_table(
+    source: str | Path | pd.DataFrame, known: Known | None = None, *, name: str = "the table"
+) -> Table:
+    """Read one table, keeping text as text.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        Delimited text (also gzipped), a spreadsheet or Parquet, told apart by content.
+    known : callable, optional
+        Whether a cell is the name of a column that the caller expects. It finds the header
+        under title rows, and the right sheet of a workbook.
+    name : str
+        What messages call a DataFrame.
+    """
+    tables = read_tables(source, known, name=name)
+    table = max(tables, key=lambda t: (sum(map(known, t.names)) if known else 0, len(t) > 0))
+    if table.surplus:
+        raise InputError(
+            f"{table.name}, line {table.surplus[0]}: more cells than the {len(table.names)} "
+            "that the header names; put quotation marks round a cell that holds the delimiter"
+        )
+    return table
+
+
+def read_tables(
+    source: str | Path | pd.DataFrame, known: Known | None = None, *, name: str = "the table"
+) -> list[Table]:
+    """Like `read_table`, but every sheet, and rows with surplus cells are left to the caller."""
+    if isinstance(source, pd.DataFrame):
+        return [_tidy(_from_frame(name, source))]
+    return parse_tables(str(source), *load(Path(source)), known)
+
+
+def load(path: Path) -> tuple[bytes, str]:
+    """The content of a file, decompressed, and the SHA-256 of the file as it lies."""
+    try:
+        limits.check_size(str(path), path.stat().st_size)
+        data = path.read_bytes()
+        digest = hashlib.sha256(data).hexdigest()
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.FILE_BYTES + 1)
+            limits.check_size(str(path), len(data))
+    except _DAMAGED as error:
+        raise InputError(
+            f"{path}: cannot be read: {getattr(error, 'strerror', 0) or error}"
+        ) from None
+    return data, digest
+
+
+def decode(name: str, data: bytes) -> str:
+    """Bytes as text."""
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+    if not found["encoding"]:
+        raise InputError(f"{name}: cannot be read: not text, a spreadsheet or Parquet")
+    # Loggers that lose power leave the rest of a block filled with zeros.
+    return data.decode(found["encoding"], errors="replace").rstrip("\0\x1a")
+
+
+def parse_tables(name: str, data: bytes, sha256: str, known: Known | None) -> list[Table]:
+    """The tables in the content of a file."""
+    try:
+        if data.startswith(b"PAR1"):
+            tables = [_from_parquet(name, data)]
+        elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            tables = _from_workbook(name, data, known)
+        else:
+            tables = [_from_text(name, decode(name, data), known)]
+    except _DAMAGED as error:
+        raise InputError(f"{name}: cannot be read: {error}") from None
+    if not (tables := [table for table in tables if table.names]):
+        raise InputError(f"{name}: the file is empty")
+    return [_tidy(replace(table, sha256=sha256)) for table in tables]
+
+
+def _from_text(name: str, text: str, known: Known | None) -> Table:
+    if not text or text.isspace():
+        raise InputError(f"{name}: the file is empty")
+    grid, delimiter = split_text(name, text, known)
+    last = last_row(text, delimiter)
+    cut = len(last) - 1 if 0 < len(last) <= len(grid.names) else None
+    return Table(name, *grid, delimiter=delimiter, cut=cut)
+
+
+def _from_workbook(name: str, data: bytes, known: Known | None) -> list[Table]:
+    if data.startswith(b"PK"):
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        limits.check_size(name, sum(member.file_size for member in members))
+    book, tables = CalamineWorkbook.from_filelike(io.BytesIO(data)), []
+    for sheet in book.sheet_names:
+        cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        rows = [[_spell(cell) for cell in row] for row in cells]
+        grid = gather(enumerate(rows, 1), *find_header(rows[:HEAD_ROWS], known))
+        tables.append(Table(name, *grid, sheet=sheet))
+    return tables
+
+
+def _spell(cell: Any) -> str:
+    """A spreadsheet or Python value as it would be typed."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _from_parquet(name: str, data: bytes) -> Table:
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+    about = file.metadata
+    limits.check_count(f"rows ({name})", about.num_rows, limits.FIXES)
+    stored = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
+    limits.check_size(name, stored)
+    return _from_frame(name, file.read().to_pandas(), hashed=False)
+
+
+def _from_frame(name: str, frame: pd.DataFrame, hashed: bool = True) -> Table:
+    limits.check_count(f"rows ({name})", len(frame), limits.FIXES)
+    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name is None:
+        frame = frame.rename_axis("timestamp")
+    if levels := [n for n in frame.index.names if n is not None and n not in frame.columns]:
+        frame = frame.reset_index(levels)
+    columns = [_to_arrow(column) for _, column in frame.items()]
+    names = [str(label).strip() for label in frame.columns]
+    digest = hashlib.sha256(repr(names).encode())
+    for column in columns if hashed else ():
+        digest.update(pd.util.hash_pandas_object(column.to_pandas(), index=False).to_numpy())
+    grid = Grid(names, columns, np.arange(1, len(frame) + 1))
+    return Table(name, *grid, sha256=digest.hexdigest())
+
+
+def _to_arrow(column: pd.Series) -> pa.Array:
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    elif column.dtype.kind not in "iufbM" and not isinstance(column.dtype, pd.StringDtype):
+        column = column.astype(object).map(_spell, na_action="ignore").astype("str")
+    cells = pa.array(column, from_pandas=True)
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _tidy(table: Table) -> Table:
+    """Leave out the rows in which every cell is empty or repeats its column's name."""
+    rows = np.arange(len(table))
+    for name, column in zip(table.names, table.columns, strict=True):
+        if not rows.size:
+            return table
+        text = as_text(column if rows.size == len(table) else column.take(rows))
+        echo = pc.is_in(pc.utf8_lower(text), pa.array(["", name.lower(), "\ufeff" + name.lower()]))
+        rows = rows[echo.to_numpy(zero_copy_only=False)]
+    return table.take(~np.isin(np.arange(len(table)), rows))
