@@ -1,0 +1,17 @@
+"""What an analysis of one animal hands back for storing."""
+
+from dataclasses import dataclass, field
+
+import xarray as xr
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """NUTS fits under their names in diagnostics.csv, and whatever was computed from them.
+
+    The results must survive netCDF: arrays of numbers, booleans or text, and attributes that are
+    numbers or text.
+    """
+
+    fits: dict[str, xr.DataTree] = field(default_factory=dict)
+    results: dict[str, xr.Dataset] = field(default_factory=dict)

@@ -1,0 +1,65 @@
+"""Fit the route model, and from a fit, the habitual route and the next flight."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from pilotage.data.flights import Flights
+from pilotage.errors import InputError
+from pilotage.inference.evidence import Integral, integrate
+from pilotage.inference.nuts import sample
+from pilotage.inference.seeds import stream
+from pilotage.inference.target import Target, target
+from pilotage.models.kernel import HYPERPARAMETERS
+from pilotage.models.routes import build_route_model, route_data
+from pilotage.settings import Settings
+
+LEVEL = 0.9
+"""The probability that bands and intervals hold."""
+
+
+def fit_name(flights: Flights, kind: str = "releases") -> str:
+    """The name of a fit in diagnostics.csv, which also seeds it."""
+    return f"{flights.site}/{flights.animal}/{kind} {' '.join(map(str, flights.releases))}"
+
+
+def route_target(
+    flights: Flights, settings: Settings, route: Sequence[int] | None = None
+) -> Target:
+    """The posterior of the five hyperparameters, given flights that are already resampled."""
+    return target(build_route_model, route_data(flights, settings.route_priors, route))
+
+
+def sample_route(flights: Flights, settings: Settings) -> xr.DataTree:
+    """NUTS draws and the evidence for flights that are already resampled."""
+    if len(flights) < 2:
+        raise InputError("one journey cannot tell a route from a deviation: give two or more")
+    fit = sample(route_target(flights, settings), fit_name(flights), settings)
+    t, flight, xy = flights.stacked()
+    coords = {"coordinate": ["x", "y"]}
+    fit["observed_data"] = xr.Dataset({"flights": (("fix", "coordinate"), xy)}, coords)
+    constants = {
+        "t": ("fix", t),
+        "flight": ("fix", flight),
+        "release": ("order", list(flights.releases)),
+    }
+    ends = {"start": ("coordinate", flights.start), "goal": ("coordinate", flights.goal)}
+    fit["constant_data"] = xr.Dataset(constants | ends, coords)
+    return fit
+
+
+def integrate_route(
+    flights: Flights, settings: Settings, route: Sequence[int] | None = None
+) -> Integral:
+    """The evidence for resampled flights without NUTS; ``route`` says which of them share one."""
+    rng = stream(settings.seed, fit_name(flights, f"routes {route} of releases"))
+    alone = len(flights) == (1 if route is None else len(set(route)))
+    mirror = (lambda points: points[..., [2, 3, 0, 1, 4]]) if alone else None
+    return integrate(route_target(flights, settings, route), rng, mirror=mirror)
+
+
+def hyperparameters(fit: xr.DataTree, count: int) -> np.ndarray:
+    """Evenly thinned posterior draws, shape (count, 5), in the order of `HYPERPARAMETERS`."""
+    draws = np.column_stack([fit["posterior"][name].values.ravel() for name in HYPERPARAMETERS])
+    return draws[np.linspace(0, len(draws) - 1, count).astype(int)]

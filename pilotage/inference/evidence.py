@@ -1,0 +1,146 @@
+"""The evidence of a model, in nats, with its Monte Carlo error."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from arviz_stats.base import array_stats
+from scipy.optimize import brentq, minimize
+from scipy.special import expit
+
+from pilotage.inference.proposal import Mixture
+from pilotage.inference.target import Target
+
+MOST_PARETO_K = 0.7
+
+
+def bridge(
+    target: Target, points: np.ndarray, log_density: np.ndarray, rng: np.random.Generator
+) -> tuple[float, float]:
+    """Bridge sampling from posterior draws (chain, draw, size) and their log density.
+
+    The first half of each chain shapes a Student-t proposal, and the second half enters Meng and
+    Wong's optimal bridge. The error is Fruhwirth-Schnatter's, with ArviZ's effective sample size.
+    """
+    half, size = points.shape[1] // 2, points.shape[2]
+    early, late = points[:, :half].reshape(-1, size), points[:, half:].reshape(-1, size)
+    covariance = np.atleast_2d(np.cov(early.T))
+    shrink = size / (size + len(early))
+    covariance = (1 - shrink**2) * covariance + np.diag(shrink**2 * np.diag(covariance) + 1e-14)
+    factor = np.linalg.cholesky(covariance)
+    proposal = Mixture(np.ones(1), early.mean(axis=0)[None], factor[None], 10.0 + size)
+    fresh = proposal.draw(rng, len(late))
+    proposed = target.log_density(fresh)[0] - proposal.log_density(fresh)
+    sampled = log_density[:, half:] - proposal.log_density(late).reshape(len(points), -1)
+
+    def imbalance(log_evidence: float) -> float:
+        return expit(proposed - log_evidence).mean() - expit(log_evidence - sampled).mean()
+
+    both = np.concatenate([proposed[np.isfinite(proposed)], sampled.ravel()])
+    estimate = brentq(imbalance, both.min() - 50, both.max() + 50, maxiter=2000)
+    first, second = expit(proposed - estimate), expit(estimate - sampled)
+    ess = array_stats.ess(second, method="mean")
+    variance = (
+        first.var() / first.mean() ** 2 / first.size + second.var() / second.mean() ** 2 / ess
+    )
+    return float(estimate), float(np.sqrt(variance))
+
+
+@dataclass(frozen=True)
+class Integral:
+    """An importance-sampling estimate, with its points (draw, size) and their weights."""
+
+    log_evidence: float
+    mcse: float
+    pareto_k: float
+    points: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def reliable(self) -> bool:
+        """Whether the weights' tail is light enough to trust the estimate and its error."""
+        return self.pareto_k <= MOST_PARETO_K
+
+    def resample(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Equally weighted posterior draws (count, size), for `Target.constrain`."""
+        marks = (rng.random() + np.arange(count)) / count
+        chosen = np.minimum(np.searchsorted(self.weights.cumsum(), marks), len(self.weights) - 1)
+        return self.points[rng.permutation(chosen)]
+
+
+def integrate(
+    target: Target,
+    rng: np.random.Generator,
+    *,
+    starts: np.ndarray | None = None,
+    mirror: Callable[[np.ndarray], np.ndarray] | None = None,
+    draws: int = 500,
+    tolerance: float = 0.08,
+) -> Integral:
+    """Adaptive importance sampling, for a few parameters whose draws are not needed from NUTS.
+
+    It starts from a Student-t at each mode, adapts the mixture to its own weighted draws, and
+    ends with a fresh batch whose error is within ``tolerance`` nats and whose Pareto k passes.
+
+    Parameters
+    ----------
+    starts : where to climb from. Default: three of the model's initial points.
+    mirror : maps a mode to another place worth climbing from, if the likelihood has a symmetry.
+    """
+    modes: list[_Mode] = []
+    for start in target.starts(rng, 3) if starts is None else starts:
+        if _add_mode(modes, target, start) and mirror:
+            _add_mode(modes, target, mirror(modes[-1].point))
+    if not modes:
+        raise FloatingPointError("the model has no finite density at any starting point")
+    best = max(mode.log_mass for mode in modes)
+    modes = [mode for mode in modes if mode.log_mass > best - 12]
+    mass = np.exp(0.5 * (np.array([mode.log_mass for mode in modes]) - best))
+    proposal = Mixture(  # a wider twin for each mode finds the ridges that leave it
+        np.concatenate([0.7 * mass, 0.3 * mass]) / mass.sum(),
+        np.array([mode.point for mode in modes] * 2),
+        np.array([width * mode.factor for width in (1.0, 1.6) for mode in modes]),
+    )
+    for batch, effort in enumerate((0.6, 1, 1, 2, 2, 4, 8, 16)):
+        points = proposal.draw(rng, int(effort * draws))
+        log_weights = target.log_density(points)[0] - proposal.log_density(points)
+        weights = np.exp(log_weights - log_weights.max())
+        mcse = float(weights.std() / weights.mean() / np.sqrt(len(weights)))
+        if batch and mcse <= tolerance and _pareto_k(weights) <= MOST_PARETO_K:
+            break
+        for _ in range(2):
+            proposal = proposal.refit(points, weights)
+    log_evidence = float(log_weights.max() + np.log(weights.mean()))
+    return Integral(log_evidence, mcse, _pareto_k(weights), points, weights / weights.sum())
+
+
+def _pareto_k(weights: np.ndarray) -> float:
+    return float(array_stats.pareto_khat(weights[None], tail="right", r_eff=1.0))
+
+
+@dataclass(frozen=True)
+class _Mode:
+    point: np.ndarray
+    factor: np.ndarray
+    log_mass: float
+
+
+def _add_mode(modes: list[_Mode], target: Target, start: np.ndarray) -> bool:
+    """Climb, and add Laplace's approximation at the top unless that mode is already known."""
+
+    def descent(point: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = target.log_density(point)
+        return min(-value[0], 1e30), -gradient[0]
+
+    options = {"gtol": 0.02, "ftol": 1e-12, "maxiter": 300}
+    top = minimize(descent, start, jac=True, method="L-BFGS-B", options=options)
+    known = (np.linalg.norm(np.linalg.solve(m.factor, top.x - m.point)) < 0.5 for m in modes)
+    if top.fun >= 1e30 or any(known):
+        return False
+    steps = 1e-3 * np.eye(target.size)
+    hessian = (target.log_density(top.x - steps)[1] - target.log_density(top.x + steps)[1]) / 2e-3
+    curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
+    curvature = np.clip(np.abs(curvature), 0.1, 1e12)
+    factor = np.linalg.cholesky(axes / curvature @ axes.T)
+    modes.append(_Mode(top.x, factor, -top.fun - 0.5 * np.log(curvature).sum()))
+    return True

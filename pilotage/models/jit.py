@@ -1,0 +1,28 @@
+"""Compile kernels with Numba, cached until any of them is edited."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+_SOURCES = ("jit.py", "lanes.py", "kalman.py", "kernel.py", "op.py")
+DIGEST = hashlib.sha256(
+    b"".join(Path(__file__).with_name(name).read_bytes() for name in _SOURCES)
+).hexdigest()[:12]
+
+
+def versioned[F: Callable[..., Any]](function: F) -> F:
+    """Put the digest of the kernel's files into the name under which a function is cached.
+
+    Numba watches only the file that defines a function, not those of its callees.
+    """
+    function.__qualname__ += f"_{DIGEST}"
+    return function
+
+
+def jit(function: Callable[..., Any]) -> Any:
+    """Compile and cache a function, fusing multiplies with adds but keeping infinities and NaN."""
+    options = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(cache=True, nogil=True, **options)(versioned(function))

@@ -1,0 +1,102 @@
+"""The kernel as a PyTensor operation with a gradient."""
+
+from functools import cache
+from typing import Any
+
+import llvmlite.binding
+import numba
+import numpy as np
+import pytensor.tensor as pt
+from numba import carray, types
+from pytensor.gradient import DisconnectedType, grad_not_implemented, grad_undefined
+from pytensor.graph import Apply, Op
+from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
+
+from pilotage.models.jit import DIGEST, versioned
+from pilotage.models.kernel import accumulate_logp, check_shapes, flights_logp
+
+_FLOATS, _INTS = types.CPointer(types.float64), types.CPointer(types.int64)
+_SIGNATURE = types.float64(*[types.intp] * 3, _FLOATS, _INTS, *[_FLOATS] * 3, _INTS, *[_FLOATS] * 3)
+_SYMBOL = f"pilotage_flights_logp_{DIGEST}"
+
+
+class FlightsLogp(Op):
+    """`flights_logp` in a PyTensor graph: the value, then its three gradients."""
+
+    __props__ = ()
+
+    def make_node(self, *inputs: Any) -> Apply:
+        kinds = ("float64", "int64", "float64", "float64", "float64", "int64")
+        tensors = [pt.as_tensor(x).astype(kind) for x, kind in zip(inputs, kinds, strict=True)]
+        return Apply(self, tensors, [pt.dscalar(), *(x.type() for x in tensors[2:5])])
+
+    def perform(self, node: Apply, inputs: list[np.ndarray], outputs: list[list[Any]]) -> None:
+        for output, result in zip(outputs, flights_logp(*inputs), strict=True):
+            output[0] = np.asarray(result)
+
+    def infer_shape(self, *args: Any) -> list[Any]:
+        return [(), *args[-1][2:5]]
+
+    def pullback(self, inputs: list[Any], outputs: list[Any], cotangents: list[Any]) -> list[Any]:
+        if not all(isinstance(c.type, DisconnectedType) for c in cotangents[1:]):
+            return [grad_not_implemented(self, i, x) for i, x in enumerate(inputs)]
+        return [
+            grad_not_implemented(self, 0, inputs[0]),
+            grad_undefined(self, 1, inputs[1]),
+            *(cotangents[0] * gradient for gradient in outputs[1:]),
+            grad_undefined(self, 5, inputs[5]),
+        ]
+
+
+@versioned
+def _entry(
+    fixes: int, columns: int, flights: int, t: Any, flight: Any, residual: Any, hyper: Any,
+    spread: Any, route: Any, d_residual: Any, d_hyper: Any, d_spread: Any,
+) -> float:  # fmt: skip
+    return accumulate_logp(
+        carray(t, fixes),
+        carray(flight, fixes),
+        carray(residual, (fixes, columns)),
+        carray(hyper, 5),
+        carray(spread, flights),
+        carray(route, flights),
+        carray(d_residual, (fixes, columns)),
+        carray(d_hyper, 5),
+        carray(d_spread, flights),
+    )
+
+
+@cache
+def _export() -> Any:
+    """The kernel under a C name. A model that calls it so need not optimise its code anew."""
+    compiled = numba.cfunc(_SIGNATURE, cache=True)(_entry)
+    llvmlite.binding.add_symbol(_SYMBOL, compiled.address)
+    return compiled
+
+
+@register_funcify_default_op_cache_key(FlightsLogp)
+def _compile(op: Op, **_: Any) -> tuple[Any, int]:
+    _export()
+    call = types.ExternalFunction(_SYMBOL, _SIGNATURE)
+
+    @numba_njit
+    def logp(t: Any, flight: Any, residual: Any, hyper: Any, spread: Any, route: Any) -> Any:
+        check_shapes(t, flight, residual, hyper, spread, route)
+        d_residual, d_hyper, d_spread = np.zeros(residual.shape), np.zeros(5), np.zeros(len(route))
+        value = call(
+            len(t),
+            residual.shape[1],
+            len(route),
+            np.ascontiguousarray(t).ctypes,
+            np.ascontiguousarray(flight).ctypes,
+            np.ascontiguousarray(residual).ctypes,
+            np.ascontiguousarray(hyper).ctypes,
+            np.ascontiguousarray(spread).ctypes,
+            np.ascontiguousarray(route).ctypes,
+            d_residual.ctypes,
+            d_hyper.ctypes,
+            d_spread.ctypes,
+        )
+        return np.asarray(value), d_residual, d_hyper, d_spread
+
+    return logp, int(DIGEST, 16)
