@@ -1,27 +1,20 @@
 """NUTS, with diagnostics on every fit and more effort for those that need it."""
 
 import dataclasses
-from collections.abc import Mapping
-from contextvars import ContextVar
 from typing import Any
 
 import joblib
 import numpy as np
 import nutpie
-import pandas as pd
 import pyarrow as pa
 import xarray as xr
-from arviz_stats.base import array_stats
 
+from pilotage.inference.diagnostics import diagnose
 from pilotage.inference.evidence import bridge
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import Target
+from pilotage.inference.tasks import CORES
 from pilotage.settings.sampling import SamplingSettings
-
-MOST_R_HAT, LEAST_ESS = 1.01, 400
-DIAGNOSTICS = ("r_hat", "ess_bulk", "divergences", "converged", "attempts")
-CORES: ContextVar[int | None] = ContextVar("CORES", default=None)
-"""Threads for the chains of one fit; the task runner lowers it. It changes no draw."""
 
 _STATISTICS = {  # nutpie's names, and ArviZ's
     "diverging": "diverging",
@@ -61,21 +54,6 @@ def sample(
         del draws[transformed]
     groups = {"posterior": _dataset(draws, target), "sample_stats": _dataset(statistics, target)}
     return xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs), **groups})
-
-
-def diagnose(points: np.ndarray, diverging: np.ndarray) -> dict[str, Any]:
-    """ArviZ's rank R-hat and bulk ESS at their worst over (chain, draw, parameter), and a verdict."""
-    r_hat = float(np.max(array_stats.rhat(points, chain_axis=0, draw_axis=1)))
-    ess = float(np.min(array_stats.ess(points, chain_axis=0, draw_axis=1)))
-    divergences = int(diverging.sum())
-    converged = int(r_hat <= MOST_R_HAT and ess >= LEAST_ESS and not divergences)
-    return {"r_hat": r_hat, "ess_bulk": ess, "divergences": divergences, "converged": converged}
-
-
-def diagnostics_table(fits: Mapping[str, xr.DataTree]) -> pd.DataFrame:
-    """The rows of diagnostics.csv."""
-    rows = [[name, *(fit.attrs[key] for key in DIAGNOSTICS)] for name, fit in fits.items()]
-    return pd.DataFrame(rows, columns=["fit", *DIAGNOSTICS]).astype({"converged": bool})
 
 
 def _run(

@@ -1,12 +1,11 @@
 """Fits and the results made from them, in one netCDF file.
 
 The first fit lies at the root, so ArviZ opens the file as it is. Writing a netCDF group costs as
-much as a fit does, so further fits of the same shape are stacked along a ``fit`` dimension under
-``stacks/``, and `load_fits` takes them apart again. Other results lie under ``results/``.
+much as a fit does, so further fits and results of the same shape are stacked under ``stacks/``,
+and `load_fits` takes them apart again by the JSON in the attribute ``pilotage_index``.
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,55 +16,42 @@ import xarray as xr
 from pilotage.errors import InputError
 
 FORMAT = 1
+_ROW = "stacked"
 
 
-def pack(
-    fits: Mapping[str, xr.DataTree], results: Mapping[str, xr.Dataset] | None = None
-) -> xr.DataTree:
-    """The tree that is written to a file."""
-    stacks = defaultdict(list)
-    for i, (name, fit) in enumerate(fits.items()):
-        layout = [(node.path, _layout(node.dataset)) for node in fit.descendants]
-        stacks[repr(layout) if i else ""].append(name)
-    nodes: dict[str, xr.Dataset] = {f"results/{k}": v for k, v in (results or {}).items()}
-    index: dict[str, Any] = dict.fromkeys(fits)
-    for number, names in enumerate(stacks.values()):
-        for node in fits[names[0]].descendants:
-            parts = [fits[name][node.path].to_dataset() for name in names]  # type: ignore[union-attr]
-            nodes[f"stacks/{number}{node.path}" if number else node.path] = (
-                _stack(parts) if number else parts[0]
-            )
-        for row, name in enumerate(names):
-            index[name] = {"stack": number, "row": row, "attrs": fits[name].attrs}
-    first = next(iter(fits.values())).attrs if fits else {}
-    fit_index = json.dumps(index, default=lambda number: number.item())
-    nodes["/"] = xr.Dataset(attrs=first | {"pilotage_format": FORMAT, "pilotage_fits": fit_index})
-    return xr.DataTree.from_dict(nodes)
-
-
-def unpack(tree: xr.DataTree) -> tuple[dict[str, xr.DataTree], dict[str, xr.Dataset]]:
-    """The fits and results that `pack` was given."""
-    fits = {}
-    for name, entry in json.loads(tree.attrs["pilotage_fits"]).items():
-        if entry["stack"]:
-            stack = tree[f"stacks/{entry['stack']}"].children
-            groups = {k: node.to_dataset().isel(fit=entry["row"]) for k, node in stack.items()}
-        else:
-            own = {k: node for k, node in tree.children.items() if k not in ("stacks", "results")}
-            groups = {k: node.to_dataset() for k, node in own.items()}
-        fits[name] = xr.DataTree.from_dict({"/": xr.Dataset(attrs=entry["attrs"]), **groups})
-    results = tree["results"].children if "results" in tree.children else {}
-    return fits, {name: node.to_dataset() for name, node in results.items()}
+type Contents = tuple[dict[str, xr.DataTree], dict[str, xr.Dataset]]
 
 
 def to_bytes(
     fits: Mapping[str, xr.DataTree], results: Mapping[str, xr.Dataset] | None = None
 ) -> bytes:
-    """The contents of the file."""
-    return bytes(pack(fits, results).to_netcdf(engine="h5netcdf"))
+    """The contents of a file that holds these fits and results."""
+    items = [
+        *((name, "fit", fit.attrs, _groups(fit)) for name, fit in fits.items()),
+        *((name, "result", {}, {"result": result}) for name, result in (results or {}).items()),
+    ]
+    stacks: dict[str, list[dict[str, xr.Dataset]]] = {"root": []}
+    index = []
+    for i, (name, kind, attrs, groups) in enumerate(items):
+        layout = repr([(k, _layout(v)) for k, v in groups.items()]) if i or not fits else "root"
+        stack = stacks.setdefault(layout, [])
+        place = {"stack": list(stacks).index(layout), "row": len(stack)}
+        index.append({"name": name, "kind": kind, "attrs": attrs, **place})
+        stack.append(groups)
+    nodes = {
+        f"stacks/{number}/{group}" if number else group: (
+            _stack([groups[group] for groups in stack]) if number else stack[0][group]
+        )
+        for number, stack in enumerate(stacks.values())
+        for group in (stack[0] if stack else ())
+    }
+    listing = json.dumps(index, default=lambda number: number.item())
+    attrs = {"pilotage_format": FORMAT, "pilotage_index": listing}
+    nodes["/"] = xr.Dataset(attrs=(items[0][2] if items else {}) | attrs)
+    return bytes(xr.DataTree.from_dict(nodes).to_netcdf(engine="h5netcdf"))
 
 
-def read(source: str | Path | bytes) -> tuple[dict[str, xr.DataTree], dict[str, xr.Dataset]]:
+def read(source: str | Path | bytes) -> Contents:
     """The fits and results in a file or in its contents."""
     label = "the stored fits" if isinstance(source, bytes) else source
     try:
@@ -75,9 +61,32 @@ def read(source: str | Path | bytes) -> tuple[dict[str, xr.DataTree], dict[str, 
                 raise InputError(f"{label} was not written by Pilotage")
             if version > FORMAT:
                 raise InputError(f"{label} has format {version}: upgrade Pilotage to read it")
-            return unpack(tree.load())
+            return _unpack(tree.load())
     except OSError as error:
         raise InputError(f"cannot read {label}: {error}") from None
+
+
+def _unpack(tree: xr.DataTree) -> Contents:
+    stacks = [_groups(tree), *(_groups(tree[f"stacks/{i + 1}"]) for i in range(_count(tree)))]
+    fits, results = {}, {}
+    for item in json.loads(tree.attrs["pilotage_index"]):
+        groups = stacks[item["stack"]]
+        if item["stack"]:
+            groups = {name: stacked.isel({_ROW: item["row"]}) for name, stacked in groups.items()}
+        if item["kind"] == "result":
+            results[item["name"]] = groups["result"]
+        else:
+            root = xr.Dataset(attrs=item["attrs"])
+            fits[item["name"]] = xr.DataTree.from_dict({"/": root, **groups})
+    return fits, results
+
+
+def _count(tree: xr.DataTree) -> int:
+    return len(tree["stacks"].children) if "stacks" in tree.children else 0
+
+
+def _groups(tree: Any) -> dict[str, xr.Dataset]:
+    return {name: node.to_dataset() for name, node in tree.children.items() if name != "stacks"}
 
 
 def load_fits(path: str | Path) -> dict[str, xr.DataTree]:
@@ -86,13 +95,19 @@ def load_fits(path: str | Path) -> dict[str, xr.DataTree]:
 
 
 def _layout(dataset: xr.Dataset) -> list[Any]:
-    variables = [(name, v.dims, v.shape) for name, v in dataset.variables.items()]
+    variables = [
+        (name, v.dims, v.shape, v.dtype.kind, v.attrs) for name, v in dataset.variables.items()
+    ]
     return [variables, [c.values.tolist() for c in dataset.coords.values()], dataset.attrs]
 
 
 def _stack(parts: list[xr.Dataset]) -> xr.Dataset:
     stacked = {
-        name: (("fit", *variable.dims), np.stack([part.variables[name].values for part in parts]))
+        name: (
+            (_ROW, *variable.dims),
+            np.stack([part.variables[name].values for part in parts]),
+            variable.attrs,
+        )
         for name, variable in parts[0].data_vars.items()
     }
     return xr.Dataset(stacked, parts[0].coords, parts[0].attrs)

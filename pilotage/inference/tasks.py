@@ -1,0 +1,166 @@
+"""Run independent tasks here, in worker processes or on a Dask cluster, all in the same way."""
+
+import os
+import signal
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent import futures
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, Self
+
+import joblib
+from joblib.externals import loky
+from rich import progress
+from rich.console import Console
+from threadpoolctl import threadpool_limits
+
+from pilotage.errors import InputError
+from pilotage.settings.run import RunSettings
+
+CORES: ContextVar[int | None] = ContextVar("CORES", default=None)
+"""The cores that the current task may use for its chains. They change no draw."""
+
+
+@dataclass(frozen=True)
+class TaskFailure:
+    """Stands in for the result of a task that raised an error or took its worker down."""
+
+    message: str
+    details: str = ""
+
+    @classmethod
+    def of(cls, error: Exception) -> Self:
+        """The record of an error, with its traceback as the details."""
+        return cls(f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
+
+
+def run_tasks(
+    function: Callable[..., Any],
+    tasks: Mapping[str, tuple[Any, ...]],
+    settings: RunSettings,
+    title: str,
+    client: Any = None,
+) -> Iterator[tuple[str, Any]]:
+    """Yield ``name, function(*tasks[name])``, or a `TaskFailure`, as each task finishes.
+
+    A task's arguments are looked up only when a worker is about to be free, so a lazy mapping
+    keeps memory flat. They should be arrays and settings, never models.
+    """
+    if not tasks:
+        return
+    jobs = settings.jobs or joblib.cpu_count()
+    workers = min(jobs, len(tasks))
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    bar = progress.Progress(*columns, console=Console(stderr=True), disable=not settings.progress)
+    with _cluster(client, settings.scheduler) as cluster, bar:
+        if cluster:
+            submit = cluster.get_executor(pure=False).submit
+            results = _gather(submit, function, tasks, 1, lambda: 2 * _threads(cluster) + 2)
+        elif workers > 1:
+            results = _gather(
+                _Processes(workers), function, tasks, jobs // workers, lambda: workers + 1
+            )
+        else:
+            results = ((name, _call(function, tasks[name], jobs)) for name in tasks)
+        yield from bar.track(results, total=len(tasks), description=title)
+
+
+def _call(function: Callable[..., Any], arguments: tuple[Any, ...], cores: int) -> Any:
+    token = CORES.set(cores)
+    try:
+        with threadpool_limits(1):  # threads change how linear algebra rounds
+            return function(*arguments)
+    except Exception as error:
+        return TaskFailure.of(error)
+    finally:
+        CORES.reset(token)
+
+
+def _gather(
+    submit: Callable[..., futures.Future],
+    function: Callable[..., Any],
+    tasks: Mapping[str, tuple[Any, ...]],
+    cores: int,
+    capacity: Callable[[], int],
+) -> Iterator[tuple[str, Any]]:
+    """Keep the workers fed. A dying process takes its pool along, so its tasks then rerun singly."""
+    waiting, suspects = deque(tasks), deque[str]()
+    running: dict[futures.Future, tuple[str, bool]] = {}
+    try:
+        while waiting or suspects or running:
+            alone = bool(suspects) or any(alone for _, alone in running.values())
+            queue, room = (suspects, 1) if alone else (waiting, capacity())
+            while queue and len(running) < room:
+                name = queue.popleft()
+                running[submit(_call, function, tasks[name], cores)] = name, alone
+            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                (name, alone), error = running.pop(future), future.exception()
+                if error is None:
+                    yield name, future.result()
+                elif isinstance(error, futures.BrokenExecutor) and not alone:
+                    suspects.append(name)
+                else:
+                    yield name, TaskFailure(f"its worker failed: {error}")
+    finally:
+        if running and (stop := getattr(submit, "stop", None)):
+            stop()
+        else:
+            for future in running:
+                future.cancel()
+
+
+@dataclass(frozen=True)
+class _Processes:
+    """Submits to processes that outlive one call, so that their compiled models do too."""
+
+    workers: int
+
+    def __call__(self, *call: Any) -> futures.Future:
+        return self._pool().submit(*call)
+
+    def stop(self) -> None:
+        self._pool().shutdown(kill_workers=True)
+
+    def _pool(self) -> Any:
+        return loky.get_reusable_executor(
+            self.workers, timeout=300, initializer=_follow, initargs=(os.getpid(),)
+        )
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(client: Any, address: str | None) -> Iterator[Any]:
+    if client is not None or address is None:
+        yield client
+        return
+    try:
+        from distributed import Client
+
+        client = Client(address, timeout=15, set_as_default=False)
+    except ImportError:
+        raise InputError("a scheduler needs Dask: install the extra named 'cluster'") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach the scheduler at {address}: {error}") from None
+    with client:
+        yield client
+
+
+def _threads(client: Any) -> int:
+    return sum(client.nthreads().values())
