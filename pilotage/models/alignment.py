@@ -1,0 +1,135 @@
+"""The shape of flights, free of their timing: loops cut out, and flights matched point by point.
+
+A path is an array of complex numbers in the beeline's frame: the start is 0, the goal is 1 and
+the imaginary part is the offset to the left. Nothing here depends on the size of the journey.
+"""
+
+import numpy as np
+
+from pilotage.data.flights import Flights
+from pilotage.models.jit import jit
+
+SPACING = 0.005
+"""The distance between the points of a path, as a share of the beeline."""
+_DETOUR = 4.0  # a stretch is a loop if it is this many times longer than the gap between its ends
+_MOST_POINTS = 4000
+
+
+def to_frame(flights: Flights, xy: np.ndarray) -> np.ndarray:
+    """Positions (..., 2) on the site's plane, in the beeline's frame."""
+    return (xy - flights.start) @ [1, 1j] / ((flights.goal - flights.start) @ [1, 1j])
+
+
+def to_plane(flights: Flights, path: np.ndarray) -> np.ndarray:
+    """The inverse of `to_frame`."""
+    offset = path * ((flights.goal - flights.start) @ [1, 1j])
+    return flights.start + np.stack([offset.real, offset.imag], axis=-1)
+
+
+def distance_along(path: np.ndarray) -> np.ndarray:
+    """The distance flown up to each point."""
+    return np.concatenate([[0], np.abs(np.diff(path)).cumsum()])
+
+
+def respace(path: np.ndarray, points: int | None = None) -> np.ndarray:
+    """The same path through evenly spaced points: this many, or about `SPACING` apart."""
+    flown = distance_along(path)
+    points = points or int(np.clip(flown[-1] / SPACING + 1, 2, _MOST_POINTS))
+    return np.interp(np.linspace(0, flown[-1], points), flown, path)
+
+
+def direct_paths(flights: Flights, margin: float = 0.03) -> list[np.ndarray]:
+    """Each flight without its loops, from where it leaves the start to where it nears the goal.
+
+    A flight has left once it is ``margin`` from the start and from all the ground that it circled
+    over there; likewise, backwards, for the goal.
+    """
+    paths = []
+    for xy in flights.xy:
+        path = respace(_thin(to_frame(flights, xy), SPACING))
+        kept = _shortcut(path, _DETOUR)
+        first = _departure(path, kept, 0, margin)
+        last = len(kept) - _departure(path[::-1], len(path) - 1 - kept[::-1], 1, margin)
+        paths.append(respace(path[kept[first:last] if last - first > 1 else kept]))
+    return paths
+
+
+def _departure(path: np.ndarray, kept: np.ndarray, end: complex, margin: float) -> int:
+    """How many of the kept points still belong to the manoeuvres about one end."""
+    jumps = np.flatnonzero(np.diff(kept) > 1)
+    loops = [path[kept[j] : kept[j + 1] + 1] for j in jumps]
+    near = [loop for loop in loops if np.abs(loop - end).max() < 0.25]
+    ground = np.concatenate([[end], *near])
+    close = np.abs(path[kept, None] - ground).min(axis=1) < margin
+    return int(np.max(np.flatnonzero(close & (np.abs(path[kept] - end) < 0.25)), initial=-1)) + 1
+
+
+@jit
+def _thin(path: np.ndarray, spacing: float) -> np.ndarray:
+    """Average runs of fixes that stay close together, so that their noise adds no distance."""
+    thinned, size, total, count = np.empty(len(path) + 2, np.complex128), 1, 0j, 0
+    thinned[0] = path[0]
+    for point in path:
+        if count and abs(point - total / count) > spacing:
+            thinned[size], size, total, count = total / count, size + 1, 0j, 0
+        total, count = total + point, count + 1
+    thinned[size], thinned[size + 1] = total / count, path[-1]
+    return thinned[: size + 2]
+
+
+@jit
+def _shortcut(path: np.ndarray, toll: float) -> np.ndarray:
+    """The points on the cheapest way to the end, if a jump costs ``toll`` times its length."""
+    cost, before = np.zeros(len(path)), np.arange(len(path)) - 1
+    for j in range(1, len(path)):
+        cost[j] = cost[j - 1] + abs(path[j] - path[j - 1])
+        for i in range(j - 1):
+            gap, saving = path[j] - path[i], (cost[j] - cost[i]) / toll
+            if saving > 0 and gap.real**2 + gap.imag**2 < saving**2:
+                cost[j], before[j] = cost[i] + toll * abs(gap), i
+    kept = [len(path) - 1]
+    while kept[-1]:
+        kept.append(before[kept[-1]])
+    return np.array(kept[::-1])
+
+
+def align(paths: list[np.ndarray], points: int = 100) -> tuple[np.ndarray, np.ndarray]:
+    """Match every path to their mean by dynamic time warping, and that mean to them in turn.
+
+    Returns
+    -------
+    matched : (flight, points) where each flight passes evenly spaced points of the mean path.
+    weights : (flight,) each flight's share in that mean, smaller for one that strays far.
+    """
+    matched = np.array([respace(path, points) for path in paths])
+    weights = np.full(len(paths), 1 / len(paths))
+    for _ in range(5):
+        mean = respace(weights @ matched, 2 * points - 1)
+        matched = np.array([_warp(mean, path)[::2] for path in paths])
+        squares = np.mean(np.abs(matched - mean[::2]) ** 2, axis=1) + SPACING**2
+        weights = 1 / np.maximum(squares, 2 * np.median(squares))
+        weights /= weights.sum()
+    return matched, weights
+
+
+@jit
+def _warp(reference: np.ndarray, path: np.ndarray) -> np.ndarray:
+    """For each point of the reference, the mean of the path's points that are matched to it."""
+    cost = np.full((len(reference) + 1, len(path) + 1), np.inf)
+    cost[0, 0] = 0
+    for i, anchor in enumerate(reference):
+        for j, point in enumerate(path):
+            gap = (point.real - anchor.real) ** 2 + (point.imag - anchor.imag) ** 2
+            cost[i + 1, j + 1] = gap + min(cost[i, j], cost[i, j + 1], cost[i + 1, j])
+    total, count = np.zeros(len(reference), np.complex128), np.zeros(len(reference))
+    i, j = len(reference) - 1, len(path) - 1
+    while i >= 0:
+        total[i], count[i] = total[i] + path[j], count[i] + 1
+        best = min(cost[i, j], cost[i, j + 1], cost[i + 1, j])
+        if best == cost[i, j]:
+            i, j = i - 1, j - 1
+        elif best == cost[i, j + 1]:
+            i -= 1
+        else:
+            j -= 1
+    return total / count
