@@ -1,0 +1,8 @@
+"""Bayesian models of how animals find their way: habitual routes, waypoints and cues.
+
+The public names stand in ``__init__.pyi``, and each is imported when it is first used.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

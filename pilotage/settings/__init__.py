@@ -19,7 +19,7 @@ from pilotage.settings.sampling import SamplingSettings
 from pilotage.settings.tracks import TrackSettings
 from pilotage.settings.waypoints import WaypointSettings
 
-PUBLISHED = {"index": "time", "points": 100}
+PUBLISHED = {"index": "time", "points": 100, "waypoint_method": "information", "averaging": "prior"}
 
 
 class Settings(

@@ -1,11 +1,13 @@
 """The folder of results: written by one run at a time, all or nothing, and losing no one's file."""
 
+import atexit
 import hashlib
 import json
 import os
 import re
 import shutil
 import sys
+import tempfile
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -27,9 +29,14 @@ class Folder:
     Files wait in ``.pilotage/`` until the context ends without an error, except for those under
     ``fits/``, which land at once so that an interrupted run can resume. A file in the way is moved
     to ``replaced/``, unless this same command wrote it and nobody has changed it since.
+    Without ``out``, the folder is a temporary one that lasts as long as the process.
     """
 
-    def __init__(self, out: str | Path) -> None:
+    def __init__(self, out: str | Path | None) -> None:
+        self.temporary = out is None
+        if out is None:
+            out = tempfile.mkdtemp(prefix="pilotage-")
+            atexit.register(shutil.rmtree, out, ignore_errors=True)
         self.path = Path(out)
         self._staging, self._log = self.path / ".pilotage/new", self.path / ".pilotage/written"
         self._lock = FileLock(self.path / ".pilotage/lock")
@@ -72,7 +79,7 @@ class Folder:
             self._staged[name] = staged
 
     def write_table(self, name: str, table: pd.DataFrame, *, csv: bool = True) -> None:
-        """Write NAME.csv for people, and tables/NAME.parquet for `read_table`. The index is dropped."""
+        """Write NAME.csv, and tables/NAME.parquet for `read_table`, without the index."""
         name = name.removesuffix(".csv")
         self.write_bytes(f"tables/{name}.parquet", table.to_parquet(index=False))
         if csv:
@@ -106,12 +113,8 @@ class Folder:
             if entry in lines and name not in self._staged:
                 old.unlink()
             elif name in self._staged and entry not in {*lines, *now}:
-                kept = self.path / "replaced" / name
-                self._land(
-                    f"replaced/{name}".removesuffix(kept.suffix)
-                    + f"-{_hash(old)[:8]}{kept.suffix}",
-                    old,
-                )
+                kept = Path("replaced", name).with_stem(f"{old.stem}-{_hash(old)[:8]}")
+                self._land(kept.as_posix(), old)
         for name in sorted(self._staged, key=lambda name: name == "run.json"):
             self._land(name, self._staged[name])
 

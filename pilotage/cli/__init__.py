@@ -1,0 +1,103 @@
+"""The ``pilotage`` command. Each subcommand imports what it needs only once it runs."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import pilotage
+from pilotage.cli.options import settings_options
+from pilotage.errors import InputError
+from pilotage.settings.controls import ControlSettings
+from pilotage.settings.cues import CueSettings
+from pilotage.settings.forecast import ForecastSettings
+from pilotage.settings.report import ReportSettings
+from pilotage.settings.routes import RouteSettings
+from pilotage.settings.run import RunSettings
+from pilotage.settings.sampling import SamplingSettings
+from pilotage.settings.tracks import TrackSettings
+from pilotage.settings.waypoints import WaypointSettings
+
+_COMMON = (ReportSettings, SamplingSettings, RunSettings)
+_inputs = click.argument("inputs", nargs=-1, required=True, type=Path, metavar="INPUT...")
+_out = click.option(
+    "--out", required=True, type=Path, metavar="DIR", help="Folder for the results."
+)
+
+
+class _Commands(click.Group):
+    """Turns errors into messages: status 2 for bad input, and 1 for anything else."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            failure = click.ClickException(str(error))
+            failure.exit_code = 2
+            raise failure from None
+        except (OSError, KeyboardInterrupt) as error:
+            cause = str(error) or "interrupted"
+            raise click.ClickException(f"{cause}. The same command resumes the run.") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pilotage")
+def main() -> None:
+    """Bayesian models of how animals find their way: routes, waypoints and cues."""
+
+
+@main.command()
+@_inputs
+@_out
+@settings_options(TrackSettings, RouteSettings, *_COMMON)
+def tracks(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
+    """Read, clean and trim journeys, without fitting.
+
+    INPUT is files or folders, which are searched recursively.
+    """
+    _tell(pilotage.check_tracks(list(inputs), out=out, **options), out)
+
+
+@main.command()
+@_inputs
+@_out
+@settings_options(TrackSettings, RouteSettings, WaypointSettings, ControlSettings, *_COMMON)
+def routes(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
+    """Find habitual routes, learning curves and waypoints.
+
+    INPUT is files or folders, which are searched recursively.
+    """
+    _tell(pilotage.analyse_routes(list(inputs), out=out, **options), out)
+
+
+@main.command()
+@_inputs
+@_out
+@settings_options(ForecastSettings, TrackSettings, RouteSettings, *_COMMON)
+def forecast(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
+    """Simulate each animal's next journey.
+
+    INPUT is files or folders, which are searched recursively.
+    """
+    _tell(pilotage.forecast_routes(list(inputs), out=out, **options), out)
+
+
+@main.command()
+@click.argument("choices", type=Path)
+@click.option("--layouts", required=True, type=Path, metavar="FILE", help="The test layouts.")
+@_out
+@settings_options(CueSettings, *_COMMON)
+def cues(choices: Path, layouts: Path, out: Path, **options: Any) -> None:
+    """Fit and compare models of cue combination.
+
+    CHOICES is a table with a row a trial, or rows of counts.
+    """
+    _tell(pilotage.analyse_cues(choices, layouts, out=out, **options), out)
+
+
+def _tell(results: Any, out: Path) -> None:
+    """Print the findings, and end with status 1 if any work failed."""
+    click.echo(results)
+    click.echo(f"\nReport: {out / 'report.html'}")
+    if failed := len(getattr(results, "failures", ())):
+        raise click.ClickException(f"{failed} pieces of work failed: see {out / 'failures.csv'}")
