@@ -5,6 +5,7 @@ from pilotage.errors import InputError
 FILE_BYTES = 500_000_000
 FIXES = 20_000_000
 JOURNEYS = 20_000
+FILES = 100_000
 
 
 class TooLarge(InputError):

@@ -1,0 +1,98 @@
+"""Signs that the order of releases, the x axis of the main result, would be wrong."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+
+import numpy as np
+
+from pilotage.data.dates import DAY
+from pilotage.data.geometry import distance
+from pilotage.data.identity import grouped
+from pilotage.data.journeys import Journey
+from pilotage.data.problems import Problem
+from pilotage.data.recordings import Fate
+
+_ROLLOVER = 1024 * 7 * DAY
+
+
+def check_study(journeys: list[Journey], timed_order: set[Journey]) -> list[Problem]:
+    """Copies, clashes and impossible dates. `timed_order` had no release number given."""
+    problems = list(_copies([journey for journey in journeys if not journey.reason]))
+    copied = {(problem.file, problem.line) for problem in problems}
+    numbered = (journey for journey in journeys if journey.release is not None)
+    for group in grouped(numbered, lambda journey: (journey.site, journey.animal)).values():
+        usable = [journey for journey in group if not journey.reason]
+        dated = sorted((j for j in usable if not np.isnan(j.began)), key=lambda j: j.began)
+        found = [*_clashes(usable), *_against_time(dated, timed_order)]
+        problems += [problem for problem in found if problem[:2] not in copied]
+    problems += _rollovers(journeys, timed_order)
+    spellings = grouped(journeys, lambda journey: journey.animal.casefold())
+    for group in spellings.values():
+        if other := next((j for j in group if j.animal != group[0].animal), None):
+            cause = f"{other.animal!r} and {group[0].animal!r} are taken to be different animals"
+            problems.append(other.problem(cause))
+    return problems
+
+
+def _copies(journeys: list[Journey]) -> Iterator[Problem]:
+    """Journeys that pass through the very same fixes, however much else each file holds."""
+    seen: dict[bytes, Journey] = {}
+    for journey in journeys:
+        xy = journey.xy[:, journey.fate == Fate.KEPT]
+        left = distance(xy, xy[:, -1])
+        marks = [np.argmax(left < share * left[0]) for share in (0.8, 0.65, 0.5, 0.35, 0.2)]
+        unit = 10 ** np.floor(np.log10(left[0]) - 4)
+        key = (np.round(xy[:, marks] / unit) + 0.0).tobytes() + journey.site.encode()
+        if (first := seen.setdefault(key, journey)) is not journey:
+            if abs(journey.began - first.began) > 15 * 3600:
+                yield journey.problem(f"has the very positions of {first.where()}, on another date")
+            else:
+                cause = f"is the same journey as {first.where()}; remove one of the two"
+                yield journey.problem(cause, fatal=True)
+
+
+def _clashes(journeys: list[Journey]) -> Iterator[Problem]:
+    for release, (first, *others) in grouped(journeys, lambda journey: journey.release).items():
+        for other in others:
+            yield other.problem(
+                f"claims release {release} of {other.animal} at {other.site}, and so does "
+                f"{first.where()}; renumber or remove one of the two",
+                fatal=True,
+            )
+
+
+def _against_time(dated: list[Journey], timed_order: set[Journey]) -> Iterator[Problem]:
+    for earlier, later in pairwise(dated):
+        if earlier.began < later.began < earlier.ended:
+            yield later.problem(
+                f"overlaps {earlier.where()} in time, yet both are taken for {later.animal}: it is "
+                "the same journey twice, or another animal's (name animals with --pattern)",
+                fatal=later in timed_order,
+            )
+        elif earlier.began < later.began and (later.release or 0) < (earlier.release or 0):
+            yield later.problem(
+                f"release {later.release} is dated after release {earlier.release} "
+                f"({earlier.where()}); the numbers are followed, not the dates"
+            )
+
+
+def _rollovers(journeys: list[Journey], timed_order: set[Journey]) -> Iterator[Problem]:
+    dated = sorted((j for j in journeys if not np.isnan(j.began)), key=lambda j: j.began)
+    for n, (before, after) in enumerate(pairwise(dated), 1):
+        if abs(after.began - before.began - _ROLLOVER) > 730 * DAY:
+            continue
+        early, late = dated[:n], dated[n:]
+        both = {j.animal for j in early} & {j.animal for j in late}
+        odd, other = (early, after) if len(early) <= len(late) else (late, before)
+        for journey in odd:
+            yield journey.problem(
+                f"dated {_day(journey)}, about 1,024 weeks from {other.where()} ({_day(other)}): "
+                "a GPS week rollover; move the dates by 7,168 days, or number the releases "
+                "with --pattern",
+                fatal=journey in timed_order and journey.animal in both,
+            )
+
+
+def _day(journey: Journey) -> str:
+    return f"{datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=journey.began):%Y-%m-%d}"

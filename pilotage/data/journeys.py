@@ -1,0 +1,157 @@
+"""Journeys: the pieces of tracks that become the rows of journeys.csv."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pilotage.data.cleaning import FEWEST_FIXES, Track
+from pilotage.data.geometry import distance, steps
+from pilotage.data.problems import Problem
+from pilotage.data.recordings import Fate
+from pilotage.data.sites import Site, swapped, to_point
+from pilotage.data.trimming import ARRIVAL, Course, Leg, metres
+from pilotage.settings.tracks import TrackSettings
+
+
+@dataclass(eq=False)
+class Journey:
+    """One journey with every fix that was read for it. One with a `reason` is excluded.
+
+    `began` and `ended` are seconds from 1970, NaN without dates; `xy` has shape (2, fix).
+    """
+
+    source: str
+    part: str
+    labels: dict[str, str]
+    line: int | None
+    seconds: np.ndarray
+    xy: np.ndarray
+    fate: np.ndarray
+    t: np.ndarray
+    began: float = np.nan
+    ended: float = np.nan
+    site: str = ""
+    animal: str = ""
+    release: int | None = None
+    reason: str = ""
+    measures: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def from_file(self) -> bool:
+        """False for a journey from a DataFrame."""
+        return not re.fullmatch(r"DataFrame \d+", self.source)
+
+    def exclude(self, reason: str) -> None:
+        """Take the journey out of the analysis, unless it is out already."""
+        self.reason = self.reason or reason
+        self.fate = np.where(self.fate == Fate.KEPT, Fate.EXCLUDED, self.fate).astype(np.int8)
+        self.t, self.measures = np.full(len(self.t), np.nan), {}
+
+    def problem(self, cause: str, fatal: bool = False) -> Problem:
+        """A problem located at the journey's first fix."""
+        return Problem(self.source, self.line, cause, fatal)
+
+    def where(self) -> str:
+        """The file, for a message about another journey."""
+        return self.source + (f" ({self.part})" if self.part else "")
+
+
+def unusable(track: Track, reason: str, xy: np.ndarray | None = None) -> Journey:
+    """A whole track as one excluded journey."""
+    xy = np.full((2, len(track.fate)), np.nan) if xy is None else xy
+    journey = _piece(track, xy, slice(None), track.good[0] if track.good.size else None)
+    journey.exclude(reason)
+    return journey
+
+
+def cut_journeys(
+    track: Track, site: Site, settings: TrackSettings
+) -> tuple[list[Journey], list[Problem]]:
+    """The journeys that a track makes at a site: at least one, if only to be excluded."""
+    xy = site.project(track.points)
+    course = site.course(track, xy, settings)
+    legs, problems = course.legs(), []
+    if len(legs) > 1 and track.release is not None:
+        cause = f"holds {len(legs)} journeys but one release number; the first is used"
+        problems.append(Problem(track.source, int(track.lines[track.good[legs[1].kept[0]]]), cause))
+        legs = legs[:1]
+    if not legs:
+        reason = swapped_against(track, site.start) or course.why_none()
+        journeys = [unusable(track, reason, xy)]
+    else:
+        # The time between two journeys counts as the first one's time after arrival.
+        edges = [0, *(track.good[leg.kept[0]] for leg in legs[1:]), len(track.fate)]
+        journeys = [
+            _journey(track, xy, slice(edges[n], edges[n + 1]), leg, course)
+            for n, leg in enumerate(legs)
+        ]
+    for number, journey in enumerate(journeys, 1):
+        journey.site = site.name
+        journey.part = f"{track.part} #{number}".strip() if len(journeys) > 1 else track.part
+    return journeys, problems
+
+
+def swapped_against(track: Track, place: tuple[float, float] | None) -> str:
+    """The cause, if the track passes this place only when its coordinates are exchanged."""
+    if place is None:
+        return ""
+    points = track.points[:, track.good]
+    point = to_point(place, len(points) == 2)
+    as_read, exchanged = (distance(own, point).min() for own in (points, swapped(points)))
+    near = 2 * ARRIVAL * np.ptp(swapped(points), axis=1).max()
+    if len(points) == 2 or not exchanged <= near < as_read / 2:
+        return ""
+    return (
+        f"latitude and longitude seem swapped: the track is {metres(as_read)} from "
+        f"{place[0]:g},{place[1]:g} as read, and {metres(exchanged)} with the two exchanged; "
+        "places are given as LAT,LON"
+    )
+
+
+def _piece(track: Track, xy: np.ndarray, rows: slice, first: int | None) -> Journey:
+    zero = np.nan if first is None else track.seconds[first]
+    blank = np.full(len(track.fate[rows]), np.nan)
+    return Journey(
+        source=track.source,
+        part=track.part,
+        labels=track.labels,
+        line=None if first is None else int(track.lines[first]),
+        seconds=(track.seconds[rows] - zero).round(6) if track.timed else blank,
+        xy=xy[:, rows],
+        fate=track.fate[rows].copy(),
+        t=blank.copy(),
+        began=track.origin + (zero if track.timed else 0),
+        site=track.labels.get("site", ""),
+        release=track.release,
+    )
+
+
+def _journey(track: Track, xy: np.ndarray, rows: slice, leg: Leg, course: Course) -> Journey:
+    kept = track.good[leg.kept]
+    journey = _piece(track, xy, rows, kept[0])
+    kept = kept - rows.start
+    first, last = kept[0], kept[-1]
+    causes = np.repeat(
+        np.array([Fate.WAITING, Fate.REST, Fate.AFTER_ARRIVAL], np.int8),
+        [first, last - first, len(journey.fate) - last],
+    )
+    causes[kept] = Fate.KEPT
+    journey.fate = np.where(journey.fate == Fate.KEPT, causes, journey.fate)
+    moved = steps(journey.xy[:, kept])
+    if len(kept) < FEWEST_FIXES:
+        journey.exclude(f"only {len(kept)} fixes between the start and the goal")
+    elif moved.max() > max(0.5 * course.length, 5 * np.median(moved)):
+        journey.exclude(f"no fixes for {metres(moved.max())} of the way")
+    else:
+        journey.t[kept] = leg.moving / leg.moving[-1]
+        journey.ended = journey.began + journey.seconds[last]
+        # What lies between the ends of the track and the start and goal had to be flown too.
+        whole = moved.sum() + course.to_start[leg.kept[0]] + course.to_goal[leg.kept[-1]]
+        journey.measures = {
+            "duration_s": journey.seconds[last],
+            "moving_s": round(leg.moving[-1], 6) if track.timed else np.nan,
+            "length_m": moved.sum(),
+            "efficiency": min(1.0, course.length / whole),
+        }
+    return journey

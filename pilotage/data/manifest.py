@@ -1,0 +1,137 @@
+"""An edited journeys.csv, given back to say whose journey each one is and which to leave out."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from pilotage.data.cleaning import Track
+from pilotage.data.files import whole_number
+from pilotage.data.problems import Problem
+from pilotage.data.tables import plain, read_table
+from pilotage.errors import InputError
+
+_NEEDED = ("source", "site", "animal", "release")
+_MEASURED = re.compile(
+    r"source|part|status|reason|n_fixes|n_read|(duration|moving)_s|length_m|efficiency"
+    r"|start_time|dropped_\w+|"
+)
+_EXCLUDED = {"ok": False, "": False, "excluded": True, "exclude": True}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row: the labels that it sets, and the reason if it excludes the journey."""
+
+    line: int
+    labels: dict[str, str]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """The entries of a journeys table, by source and then by part."""
+
+    name: str
+    entries: dict[str, dict[str, Entry]]
+
+    def files(self) -> list[Path]:
+        """The sources, looked for from the working folder and then from the table's upwards."""
+        roots = [Path(), *Path(self.name).resolve().parents]
+        return [
+            next((root / source for root in roots if (root / source).is_file()), Path(source))
+            for source in self.entries
+        ]
+
+    def match(self, sources: set[str]) -> dict[str, dict[str, Entry]]:
+        """The entries of each file: those whose path ends like its own for the longest."""
+        by_ending = defaultdict(list)
+        for listed in self.entries:
+            for ending in _endings(listed):
+                by_ending[ending].append(listed)
+        shared = defaultdict(list)
+        for source in sources:
+            for ending in _endings(source):
+                shared[ending].append(source)
+        matched = {}
+        for source in sources:
+            ending = next((e for e in _endings(source) if e in by_ending), None)
+            if ending and len(by_ending[ending]) == len(shared[ending]) == 1:
+                matched[source] = self.entries[by_ending[ending][0]]
+        return matched
+
+    def unused(self, used: set[int]) -> list[Problem]:
+        """The rows that describe no journey that was found."""
+        return [
+            Problem(self.name, entry.line, f"no such journey: {source} {part}".strip(), True)
+            for source, parts in self.entries.items()
+            for part, entry in parts.items()
+            if entry.line not in used and not entry.reason
+        ]
+
+
+def is_manifest(source: str | Path | pd.DataFrame) -> bool:
+    """Whether an input is a table of journeys rather than a track."""
+    if isinstance(source, pd.DataFrame):
+        names = [str(name) for name in source.columns]
+    elif Path(source).is_file() and Path(source).stat().st_size < 10_000_000:
+        try:
+            names = read_table(source, _is_needed).names
+        except InputError:
+            return False
+    else:
+        return False
+    headers = set(map(plain, names))
+    return headers >= set(_NEEDED) and not headers & {"x", "latitude", "lat"}
+
+
+def read_manifest(source: str | Path | pd.DataFrame) -> Manifest:
+    """Read and check a table of journeys."""
+    table = read_table(source, _is_needed, name="the journeys table")
+    frame = table.frame().rename(columns=plain)
+    if missing := [name for name in _NEEDED if name not in frame]:
+        raise InputError(f"{table.name}: a journeys table needs the column {missing[0]!r}")
+    entries: dict[str, dict[str, Entry]] = defaultdict(dict)
+    wrong = []
+    for line, cells in zip(table.lines.tolist(), frame.to_dict("records"), strict=True):
+        # An apostrophe keeps a spreadsheet from taking a name for a formula.
+        row = {str(name): re.sub(r"^'(?=[-=+@])", "", cell) for name, cell in cells.items()}
+        excluded = _EXCLUDED.get(row.get("status", "").lower())
+        cause = ""
+        if excluded is None:
+            cause = f"status {row['status']!r} is neither ok nor excluded"
+        elif row.get("part", "") in entries[row["source"]]:
+            cause = f"{row['source']} is listed twice"
+        elif not excluded and not all(row[name] for name in _NEEDED):
+            cause = "a journey that is not excluded needs a source, site, animal and release"
+        elif row["release"] and whole_number(row["release"]) is None:
+            cause = f"release {row['release']!r} is not a whole number"
+        if cause:
+            wrong.append(str(Problem(table.name, line, cause)))
+        labels = {
+            name: cell for name, cell in row.items() if cell and not _MEASURED.fullmatch(name)
+        }
+        reason = (row.get("reason") or "excluded in the journeys table") if excluded else ""
+        entries[row["source"]][row.get("part", "")] = Entry(line, labels, reason)
+    if wrong:
+        raise InputError("\n".join(wrong))
+    return Manifest(table.name, dict(entries))
+
+
+def with_listed_site(track: Track, parts: dict[str, Entry]) -> Track:
+    """The track under the site that the table gives it, or gives the first journey cut from it."""
+    entry = parts.get(track.part) or parts.get(f"{track.part} #1".strip())
+    if entry is None or "site" not in entry.labels:
+        return track
+    return replace(track, labels=track.labels | {"site": entry.labels["site"]})
+
+
+def _is_needed(name: str) -> bool:
+    return plain(name) in _NEEDED
+
+
+def _endings(source: str) -> list[tuple[str, ...]]:
+    parts = tuple(source.replace("\\", "/").split("/"))
+    return [parts[n:] for n in range(len(parts))]

@@ -1,0 +1,154 @@
+"""Tables as recordings: the rows of one animal, or of one release where the table says so."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pilotage.data import limits
+from pilotage.data.cells import as_text, distinct, matches, plain
+from pilotage.data.columns import Roles, find_roles
+from pilotage.data.dates import ORDERS, Clock
+from pilotage.data.positions import read_points
+from pilotage.data.problems import Problem
+from pilotage.data.tables import Table
+from pilotage.data.times import read_clock
+from pilotage.errors import InputError
+
+_LABELS = ("site", "animal", "tag", "release", "track")
+_FALSE = r"^(false|f|0|no|n|no fix|invalid|falsch|faux|falso|onwaar)$"
+
+
+class Fate(IntEnum):
+    """What became of a fix."""
+
+    KEPT = 0
+    FLAGGED = 1
+    NO_POSITION = 2
+    NO_TIME = 3
+    REPEATED = 4
+    SPIKE = 5
+    WAITING = 6
+    REST = 7
+    AFTER_ARRIVAL = 8
+    EXCLUDED = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Fixes as they stand in a file, with the labels that its name and columns give them.
+
+    `part` tells the recordings of one file apart. One with a `fault` cannot be used.
+    """
+
+    source: str
+    part: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    points: np.ndarray = field(default_factory=lambda: np.empty((2, 0)))
+    fate: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
+    lines: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    clock: Clock | None = None
+    orders: frozenset[str] = frozenset(ORDERS)
+    fault: str = ""
+
+
+def read_recordings(
+    table: Table, mapping: dict[str, str], named: dict[str, str]
+) -> tuple[list[Recording], list[Problem]]:
+    """The recordings in a table whose file name gave the labels `named`, and what to report."""
+    roles = find_roles(table, mapping)
+    table, problems = _deployed(_without_cut_cell(table), roles)
+    if not len(table):
+        raise InputError(f"{table.name}: no rows under the header")
+    points = read_points(table, roles, declared_planar="x" in mapping)
+    if table.surplus and table.delimiter == ",":
+        shifted = np.isin(table.lines, table.surplus)
+        cause = "more cells than the header has names, so its columns cannot be trusted"
+        if shifted.mean() > 0.5:
+            raise InputError(f"{table.name}, line {table.surplus[0]}: {cause}; decimal commas?")
+        problems.append(Problem(table.name, table.surplus[0], f"{shifted.sum()} dropped: {cause}"))
+        points[:, shifted] = np.nan
+    if np.isnan(points[0]).all():
+        column = roles["x" if "x" in roles else "latitude"]
+        table.refuse(column, np.isnan(points[0]), "is not a position, nor does any row hold one")
+    fate = np.where(np.isnan(points[0]), Fate.NO_POSITION, Fate.KEPT).astype(np.int8)
+    if "visible" in roles:
+        fate[matches(table.text(roles["visible"]), _FALSE)] = Fate.FLAGGED
+    clock = read_clock(table, roles)
+    orders = clock.orders() if clock else frozenset(ORDERS)
+    recordings = []
+    for rows, labels, varying in _groups(table, roles):
+        # The pattern is the user's own word, unless the column tells rows of the file apart.
+        labels = labels | named | {role: labels[role] for role in varying}
+        part = " ".join(filter(None, [table.sheet, *(labels[role] for role in varying)]))
+        if "tag" in varying:
+            labels = {"animal": labels["tag"]} | labels
+        own = points[:, rows], fate[rows], table.lines[rows], clock and clock[rows]
+        recordings.append(Recording(table.name, part, labels, *own, orders))
+    return recordings, problems
+
+
+def _without_cut_cell(table: Table) -> Table:
+    """Empty the cell in which the file breaks off: part of a number is another number."""
+    if table.cut is None or len(table) < 2:
+        return table
+    cells = table.cells(table.cut)
+    *before, last = map(len, as_text(cells[-20:]).to_pylist())
+    if last >= min(before):
+        return table
+    columns = list(table.columns)
+    columns[table.cut] = pa.concat_arrays([cells[:-1], pa.array([""])])
+    return replace(table, columns=columns)
+
+
+def _deployed(table: Table, roles: Roles) -> tuple[Table, list[Problem]]:
+    """Leave out Movebank's rows from other sensors, and from tags that were on no animal."""
+    unwanted = {}
+    if (
+        "sensor" in roles
+        and (gps := matches(table.text(roles["sensor"]), "^(gps|gnss|653)$")).any()
+    ):
+        unwanted["from sensors other than GPS"] = ~gps
+    if "animal" in roles and plain(table.names[roles["animal"]]).endswith("local_identifier"):
+        unwanted["from a tag on no animal"] = matches(table.text(roles["animal"]), "^$")
+    problems, keep = [], np.ones(len(table), bool)
+    for cause, rows in unwanted.items():
+        if (rows := rows & keep).any():
+            line = int(table.lines[rows.argmax()])
+            problems.append(Problem(table.name, line, f"left out {rows.sum()} rows {cause}"))
+            keep &= ~rows
+    return table.take(keep), problems
+
+
+def _groups(
+    table: Table, roles: Roles
+) -> Iterator[tuple[np.ndarray | slice, dict[str, str], list[str]]]:
+    """The rows with each set of labels, those labels, and the roles that vary in the table."""
+    columns = {}
+    for role in (*_LABELS, "group"):
+        if role not in roles or (role == "tag" and "animal" in columns):
+            continue
+        text = table.text(roles[role])
+        # A label may be written once, at the head of its block of rows.
+        text = pc.fill_null_backward(
+            pc.fill_null_forward(pc.if_else(matches(text, "^$"), None, text))
+        )
+        if not text.null_count:
+            values, codes = distinct(text)
+            numbers_rows = role in ("tag", "track") and len(values) > max(1, len(table) / 2)
+            if not numbers_rows:
+                columns[role] = values, codes
+    varying = [role for role in _LABELS if role in columns and len(columns[role][0]) > 1]
+    blocks: list[np.ndarray] = []
+    if varying:
+        codes = np.array([columns[role][1] for role in varying])
+        order = np.lexsort(codes[::-1])
+        edges = np.flatnonzero(np.diff(codes[:, order]).any(axis=0)) + 1
+        limits.check_count(f"journeys ({table.name})", len(edges) + 1, limits.JOURNEYS)
+        blocks = sorted(np.split(order, edges), key=lambda rows: rows[0])
+    for rows in blocks or [slice(None)]:
+        labels = {role: values[codes[rows][0]] for role, (values, codes) in columns.items()}
+        yield rows, labels, varying

@@ -1,0 +1,54 @@
+"""How fast an animal travels, and the fixes that it could not have reached."""
+
+import numpy as np
+
+from pilotage.data.geometry import distance, steps
+
+_TOO_FAST = 4.0
+_LONGEST_RUN = 30
+
+
+def pace_of(seconds: np.ndarray, points: np.ndarray) -> float:
+    """The speed of travel, whatever share of the track is spent at rest.
+
+    It is the median of the speeds held for three steps running, which a spike cannot be, each
+    weighted by its cube, so that hours of jitter count for less than minutes of flight.
+    """
+    speeds = steps(points) / np.diff(seconds)
+    if len(speeds) > 5:
+        speeds = np.minimum(np.minimum(speeds[:-2], speeds[2:]), speeds[1:-1])
+    moving = np.sort(speeds[speeds > 0])
+    if not moving.size:
+        return float(distance(points[:, 0], points[:, -1]) / (seconds[-1] - seconds[0]))
+    moving = np.minimum(moving, moving[-1 - min(10, len(moving) // 4)])
+    weights = (moving * moving * moving).cumsum()
+    return float(moving[np.searchsorted(weights, weights[-1] / 2)])
+
+
+def find_spikes(
+    seconds: np.ndarray, points: np.ndarray, pace: float, max_speed: float | None
+) -> np.ndarray:
+    """Which fixes lie in a short run that is cut off from the track by impossible steps."""
+    count, gaps, moved = len(seconds), np.diff(seconds), steps(points)
+    tick = np.median(gaps)
+    limit = max_speed or _TOO_FAST * pace
+    reach = limit * np.maximum(gaps, tick)
+    spikes = np.zeros(count, bool)
+    edges = np.concatenate([[0], np.flatnonzero(moved > reach) + 1, [count]])
+    sizes = np.diff(edges)
+    longest, trusted = int(sizes.argmax()), min(_LONGEST_RUN, max(1, count // 10))
+    for runs, forward in ((range(longest + 1, len(sizes)), True), (range(longest)[::-1], False)):
+        last = edges[longest + 1] - 1 if forward else edges[longest]
+        for run in runs:
+            near, far = (edges[run], edges[run + 1] - 1)[:: 1 if forward else -1]
+            allowed = limit * max(abs(seconds[near] - seconds[last]), tick)
+            if sizes[run] > trusted or distance(points[:, near], points[:, last]) <= allowed:
+                last = far
+            else:
+                spikes[edges[run] : edges[run + 1]] = True
+    # A smaller spike shows itself by going out at twice the pace and coming straight back.
+    for n in np.flatnonzero((moved[:-1] > reach[:-1] / 2) & (moved[1:] > reach[1:] / 2)):
+        across = distance(points[:, n], points[:, n + 2])
+        if not max_speed and not spikes[n] and across < 0.6 * min(moved[n], moved[n + 1]):
+            spikes[n + 1] = True
+    return spikes

@@ -1,0 +1,157 @@
+"""Reading a study's tracks: files in, cleaned and numbered journeys out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pilotage.data.assembly import assemble
+from pilotage.data.flights import Flights
+from pilotage.data.geometry import Plane, to_degrees, to_points
+from pilotage.data.problems import refusal
+from pilotage.data.reading import Inputs, read_inputs
+from pilotage.data.tabulating import COLUMNS, tabulate
+from pilotage.errors import InputError
+from pilotage.settings import Config, resolve
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tracks:
+    """The journeys of a study, as plain tables.
+
+    Attributes
+    ----------
+    journeys : DataFrame
+        One row for each journey found: the table journeys.csv. `n_read` is `n_fixes` (those
+        kept) plus the ``dropped_`` columns.
+    fixes : DataFrame
+        Every fix read: its `journey` (a row of `journeys`), `seconds` since departure, `t` (the
+        share of moving time, for kept fixes), `x` and `y` in metres on the site's plane, and its
+        `fate`: ``kept`` or why it was dropped.
+    sites : DataFrame
+        Each site's start and goal, its beeline in metres, and whether they were given or inferred.
+    problems : DataFrame
+        The `file`, `line` and `cause` of everything that was excluded, ignored or doubtful.
+    inputs : DataFrame
+        Each `file` and its `sha256`.
+    """
+
+    journeys: pd.DataFrame
+    fixes: pd.DataFrame
+    sites: pd.DataFrame
+    problems: pd.DataFrame
+    inputs: pd.DataFrame
+
+    def __repr__(self) -> str:
+        usable = self.journeys[self.journeys["status"] == "ok"]
+        return (
+            f"<Tracks: {len(usable)} usable journeys of {len(self.journeys)}; "
+            f"animals: {usable['animal'].nunique()}; sites: {', '.join(self.sites['site'])}; "
+            f"{usable['n_fixes'].sum():,} of {len(self.fixes):,} fixes kept; "
+            f"problems: {len(self.problems)}>"
+        )
+
+    @property
+    def planar(self) -> bool:
+        """Whether the input was x and y rather than longitude and latitude."""
+        return "goal_longitude" not in self.sites
+
+    @property
+    def attributes(self) -> list[str]:
+        """The columns of `journeys` that came from the user, such as ``group``."""
+        return [name for name in self.journeys if name not in COLUMNS]
+
+    def flights(self, animal: str, site: str | None = None) -> Flights:
+        """One animal's usable journeys at a site, which may be left out if it has only one."""
+        found = [key for key in self._usable if key[1] == str(animal) and site in (None, key[0])]
+        if len(found) > 1:
+            raise InputError(f"{animal} has several sites; choose from {[key[0] for key in found]}")
+        if not found:
+            where = "" if site is None else f" at {site!r}"
+            known = ", ".join(f"{name} at {place}" for place, name in list(self._usable)[:30])
+            raise InputError(f"no usable journey of {animal!r}{where}; there are {known}")
+        return self._flights(*found[0])
+
+    def all_flights(self) -> list[Flights]:
+        """The usable journeys of each animal at each site."""
+        return [self._flights(site, animal) for site, animal in self._usable]
+
+    def coordinates(self, site: str, xy: ArrayLike) -> dict[str, np.ndarray]:
+        """Plane positions (..., 2) as output columns: longitude and latitude, or x and y."""
+        plane = np.moveaxis(np.asarray(xy, float), -1, 0)
+        if self.planar:
+            return {"x": plane[0], "y": plane[1]}
+        longitude, latitude = to_degrees(self._plane(site).restore(plane))
+        return {"longitude": longitude, "latitude": latitude}
+
+    def to_plane(self, site: str, longitude: ArrayLike, latitude: ArrayLike) -> np.ndarray:
+        """The inverse of `coordinates`, shape (..., 2); planar x and y pass through."""
+        east, north = np.asarray(longitude, float), np.asarray(latitude, float)
+        xy = [east, north] if self.planar else self._plane(site).project(to_points(east, north))
+        return np.stack(list(xy), axis=-1)
+
+    def _site(self, site: str) -> pd.Series:
+        rows = self.sites[self.sites["site"] == site]
+        if rows.empty:
+            raise InputError(f"no site {site!r}; there are {', '.join(self.sites['site'])}")
+        return rows.iloc[0]
+
+    def _plane(self, site: str) -> Plane:
+        return Plane(*self._site(site)[["goal_longitude", "goal_latitude"]])
+
+    @cached_property
+    def _usable(self) -> dict[tuple[str, str], pd.Series]:
+        """For each site and animal, the release numbers, indexed by journey."""
+        usable = self.journeys[self.journeys["status"] == "ok"]
+        groups = usable.groupby(["site", "animal"], sort=False)["release"]
+        return {(str(site), str(animal)): own.sort_values() for (site, animal), own in groups}
+
+    @cached_property
+    def _kept(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        kept = self.fixes[self.fixes["fate"] == "kept"]
+        return kept["journey"].to_numpy(), kept["t"].to_numpy(), kept[["x", "y"]].to_numpy()
+
+    def _flights(self, site: str, animal: str) -> Flights:
+        releases, place = self._usable[site, animal], self._site(site)
+        journey, t, xy = self._kept
+        rows = [slice(*np.searchsorted(journey, [n, n + 1])) for n in releases.index]
+        return Flights(
+            t=tuple(t[own].copy() for own in rows),
+            xy=tuple(xy[own].copy() for own in rows),
+            start=place[["start_x", "start_y"]].to_numpy(float),
+            goal=place[["goal_x", "goal_y"]].to_numpy(float),
+            releases=tuple(map(int, releases)),
+            site=site,
+            animal=animal,
+        )
+
+
+def read_tracks(inputs: Inputs, *, config: Config = None, **options: Any) -> Tracks:
+    """Read, clean and trim the journeys of a study.
+
+    Parameters
+    ----------
+    inputs : path, DataFrame, or a list of them
+        Track files, folders (searched recursively), or an edited journeys.csv.
+    config : Settings or path, optional
+        Settings, or a TOML file of them.
+    **options
+        Settings by name, such as ``pattern``, ``start`` and ``goal``.
+
+    Raises
+    ------
+    InputError
+        If no journey is usable, or the order of releases is in doubt. It lists every problem.
+    """
+    settings = resolve(config, **options)
+    reading = read_inputs(inputs, settings)
+    study = assemble(reading, settings)
+    problems = reading.problems + study.problems
+    if any(problem.fatal for problem in problems):
+        raise refusal("the journeys cannot be put in order", problems)
+    if all(journey.reason for journey in study.journeys):
+        raise refusal("no usable journey was found", problems)
+    return Tracks(*tabulate(study, problems, reading.hashes, settings))
