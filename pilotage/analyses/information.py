@@ -162,7 +162,7 @@ def _smooth(
                 for c in range(columns):
                     seen[k, c] = y[d, i, c]
         scale, length = np.array([h[0], h[2], 0.0]), np.array([h[1], h[3], h[3]])
-        _, means, variances, _ = sweep(times, owner, seen, noise, scale, length, float(columns))
+        _, means, variances, _ = sweep(times, owner, seen, noise, scale, length)
         for k, i in enumerate(order):
             if i >= fixes:
                 variance[d, i - fixes] = max(variances[k], 0.0)

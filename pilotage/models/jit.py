@@ -7,7 +7,8 @@ from typing import Any
 
 import numba
 
-_SOURCES = ("jit.py", "lanes.py", "kalman.py", "kernel.py", "op.py")
+_OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCES = ("jit.py", "lanes.py", "basis.py", "kalman.py", "grid.py", "kernel.py", "op.py")
 DIGEST = hashlib.sha256(
     b"".join(Path(__file__).with_name(name).read_bytes() for name in _SOURCES)
 ).hexdigest()[:12]
@@ -24,5 +25,15 @@ def versioned[F: Callable[..., Any]](function: F) -> F:
 
 def jit(function: Callable[..., Any]) -> Any:
     """Compile and cache a function, fusing multiplies with adds but keeping infinities and NaN."""
-    options = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return numba.njit(cache=True, nogil=True, **options)(versioned(function))
+    return numba.njit(cache=True, nogil=True, **_OPTIONS)(versioned(function))
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a function that allocates nothing into its callers, without reference counting."""
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    return numba.njit(**options)(versioned(function))
+
+
+def spliced(function: Callable[..., Any]) -> Any:
+    """Paste a function into its one caller before compiling, so that it is optimised only once."""
+    return numba.njit(inline="always", **_OPTIONS)(function)

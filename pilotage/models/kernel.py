@@ -1,12 +1,14 @@
-"""The likelihood of a set of flights (equations 2.3-2.4) and its gradient, by `kalman.sweep`."""
+"""The likelihood of a set of flights (equations 2.3-2.4) and its gradient."""
 
 import math
 
 import numpy as np
 from numba.extending import register_jitable
 
-from pilotage.models.jit import jit
+from pilotage.models.grid import sweep_grid
+from pilotage.models.jit import inlined, jit, spliced
 from pilotage.models.kalman import sweep
+from pilotage.models.lanes import WIDTH, peek, poke
 
 HYPERPARAMETERS = ("route_scale", "route_length", "flight_scale", "flight_length", "noise")
 
@@ -48,10 +50,7 @@ def check_shapes(
     """Refuse what would make the kernel, which checks no bounds, read past an array."""
     if not len(t) == len(flight) == len(residual) or len(spread) != len(route) or len(hyper) != 5:
         raise ValueError("t, flight and the positions need a row a fix; spread, a value a flight")
-    low = high = 0
-    for i in range(len(flight)):
-        low, high = min(low, flight[i]), max(high, flight[i])
-    if low < 0 or high >= len(route):
+    if not len(t) or np.min(flight) < 0 or np.max(flight) >= len(route):
         raise ValueError("flights must be numbered from 0, and each needs a spread and a route")
 
 
@@ -68,141 +67,172 @@ def accumulate_logp(
     d_spread: np.ndarray,
 ) -> float:
     """`flights_logp`, with the gradient written over the zeros in the last three arguments."""
-    value, fixes, flights, ordered = 0.0, len(t), len(route), True
-    for i in range(1, fixes):
-        ordered &= t[i - 1] <= t[i]
-    order = np.arange(fixes) if ordered else np.argsort(t, kind="mergesort")
-    place, members, rows = np.empty(flights, np.intp), np.empty(flights, np.intp), order.copy()
-    for leader in range(flights):
-        n = size = 0
-        for f in range(flights):
-            if route[f] == route[leader]:
-                place[f], members[n] = n, f
-                n += 1
-        if members[0] != leader:
+    ordered, value = True, 0.0
+    for i in range(1, len(t)):
+        ordered &= peek(t, i - 1) <= peek(t, i)
+    columns, shared = residual.shape[1], True
+    for label in route:
+        shared &= label == route[0]
+    order = np.argsort(t, kind="mergesort") if not ordered else np.arange(0 if shared else len(t))
+    for leader in range(len(route)):
+        place, n = np.empty(len(route), np.intp), 0  # each flight's number on the leader's route
+        for f in range(len(route)):
+            place[f], n = (n, n + 1) if route[f] == route[leader] else (-1, n)
+        if place[leader]:
             continue
-        common, due = True, 0
-        for i in order:
-            if route[flight[i]] == route[leader]:
-                rows[size] = i
-                common &= place[flight[i]] == due and t[i] == t[rows[size - due]]
-                size, due = size + 1, due + 1 if due + 1 < n else 0
-        data = t, residual, hyper, spread, rows[:size], members[:n], d_residual, d_hyper, d_spread
-        if size:
-            value += _common_grid(*data) if common and not due else _any_grid(flight, place, *data)
+        part = t, flight, residual, spread, d_residual, d_spread
+        if len(order):
+            rows, part = _gather(order, place, n, t, flight, residual, spread)
+        if len(part[0]):
+            value += _one_route(
+                part[0], part[1], part[2], hyper, part[3], part[4], d_hyper, part[5]
+            )
+        if len(order):
+            for k in range(len(part[0])):
+                for c in range(columns):
+                    d_residual[rows[k], c] = part[4][k, c]
+            for f in range(len(route)):
+                d_spread[f] += part[5][place[f]] if place[f] >= 0 else 0.0
+        if shared:
+            break
     for k in range(5):
         d_hyper[k] /= hyper[k]
-    for f in range(flights):
+    for f in range(len(spread)):
         d_spread[f] /= spread[f]
-    return value
+    return value if math.isfinite(value) else -np.inf
 
 
 @jit
-def _any_grid(
-    flight: np.ndarray,
+def _gather(
+    order: np.ndarray,
     place: np.ndarray,
+    n: int,
     t: np.ndarray,
+    flight: np.ndarray,
+    residual: np.ndarray,
+    spread: np.ndarray,
+) -> tuple[np.ndarray, tuple]:
+    """The sorted rows of one route's ``n`` flights, and their data with room for its gradient."""
+    rows, size, columns = np.empty(len(t), np.intp), 0, residual.shape[1]
+    for i in order:
+        rows[size], size = i, size + (place[flight[i]] >= 0)
+    times, owner, y = np.empty(size), np.empty(size, np.intp), np.empty((size, columns))
+    for k in range(size):
+        times[k], owner[k] = t[rows[k]], place[flight[rows[k]]]
+        for c in range(columns):
+            y[k, c] = residual[rows[k], c]
+    spreads = np.empty(n)
+    for f in range(len(place)):
+        if place[f] >= 0:
+            spreads[place[f]] = spread[f]
+    return rows, (times, owner, y, spreads, np.zeros((size, columns)), np.zeros(n))
+
+
+@spliced
+def _one_route(
+    t: np.ndarray,
+    flight: np.ndarray,
     residual: np.ndarray,
     hyper: np.ndarray,
     spread: np.ndarray,
-    rows: np.ndarray,
-    members: np.ndarray,
     d_residual: np.ndarray,
     d_hyper: np.ndarray,
     d_spread: np.ndarray,
 ) -> float:
-    """One filter over the merged fixes of the flights on one route; gradients are for logs."""
-    size, n, columns = len(rows), len(members), residual.shape[1]
-    scale, length = np.full(n + 1, hyper[0]), np.full(n + 1, hyper[1])
-    for k in range(n):
-        scale[k + 1], length[k + 1] = hyper[2] * spread[members[k]], hyper[3]
-    times, owner, noise = np.empty(size), np.empty(size, np.intp), np.empty(size)
-    y = np.empty((size, columns))
-    for k, i in enumerate(rows):
-        times[k], owner[k] = t[i], place[flight[i]] + 1
-        noise[k] = (hyper[4] * spread[flight[i]]) ** 2
-        for c in range(columns):
-            y[k, c] = residual[i, c]
-    value, d_y, d_noise, d_process = sweep(times, owner, y, noise, scale, length, float(columns))
-    for k, i in enumerate(rows):
-        d_hyper[4] += 2 * noise[k] * d_noise[k]
-        d_spread[flight[i]] += 2 * noise[k] * d_noise[k]
-        for c in range(columns):
-            d_residual[i, c] = d_y[k, c]
-    for k in range(n + 1):
-        d_hyper[2 if k else 0] += d_process[0, k]
-        d_hyper[3 if k else 1] += d_process[1, k]
-        if k:
-            d_spread[members[k - 1]] += d_process[0, k]
+    """Sorted flights that share a route. The last two gradients are for logarithms."""
+    n, length = len(spread), np.array([hyper[1], hyper[3]])
+    if _on_common_grid(t, flight, n):
+        return _common_grid(t, residual, hyper, length, spread, d_residual, d_hyper, d_spread)
+    scale, owner, noise = np.full(n + 1, hyper[0]), flight + 1, np.empty(len(t))
+    for f in range(n):
+        scale[f + 1] = hyper[2] * spread[f]
+    for i in range(len(t)):
+        poke(noise, i, (hyper[4] * peek(spread, peek(flight, i))) ** 2)
+    value, d_y, d_noise, d_log = sweep(t, owner, residual, noise, scale, length)
+    for i in range(d_y.size):
+        poke(d_residual, i, peek(d_y, i))
+    for i in range(len(t)):
+        f = peek(flight, i)
+        poke(d_spread, f, peek(d_spread, f) + 2 * peek(noise, i) * peek(d_noise, i))
+    for f in range(n):
+        d_hyper[4] += d_spread[f]
+        d_hyper[2] += d_log[f + 1]
+        d_spread[f] += d_log[f + 1]
+    d_hyper[0] += d_log[0]
+    d_hyper[1] += d_log[-2]
+    d_hyper[3] += d_log[-1]
     return value
 
 
-@jit
+@inlined
+def _on_common_grid(t: np.ndarray, flight: np.ndarray, n: int) -> bool:
+    if len(t) % n:
+        return False
+    for first in range(0, len(t), n):
+        for f in range(n):
+            if peek(flight, first + f) != f or peek(t, first + f) != peek(t, first):
+                return False
+    return True
+
+
+@spliced
 def _common_grid(
     t: np.ndarray,
     residual: np.ndarray,
     hyper: np.ndarray,
+    length: np.ndarray,
     spread: np.ndarray,
-    rows: np.ndarray,
-    members: np.ndarray,
     d_residual: np.ndarray,
     d_hyper: np.ndarray,
     d_spread: np.ndarray,
 ) -> float:
-    """Two small filters, however many flights share the grid; gradients are for logs.
+    """Flights on one grid fall apart into independent series: their mean, and their scatter.
 
     With weights w = 1 / spread^2, the weighted mean of the flights is the route plus a deviation
     and noise shrunk by sqrt(sum w). The flights' scatter about that mean is independent of it and
     of the route, and has n - 1 degrees of freedom.
     """
-    n, columns = len(members), residual.shape[1]
-    points = len(rows) // n
-    root, weight, log_root = np.empty(n), 0.0, 0.0
+    n, columns = len(spread), residual.shape[1]
+    points, block, series = len(t) // n, n * columns, -(-(n + 1) * columns // WIDTH) * WIDTH
+    precision = 0.0
     for f in range(n):
-        root[f] = 1 / spread[members[f]]
-        weight += root[f] ** 2
-        log_root += math.log(root[f])
-    times, owner, mean = np.empty(points), np.ones(points, np.intp), np.zeros((points, columns))
-    scatter = np.empty((points, n * columns))
-    for p in range(points):
-        times[p] = t[rows[p * n]]
-        for c in range(columns):
-            centre = 0.0
-            for f in range(n):
-                centre += root[f] ** 2 * residual[rows[p * n + f], c]
-            mean[p, c] = centre = centre / weight
-            for f in range(n):
-                scatter[p, f * columns + c] = root[f] * (residual[rows[p * n + f], c] - centre)
+        precision += 1 / spread[f] ** 2
+    y, weight, variance = np.zeros((points, series)), np.zeros(series), np.zeros((3, series))
+    for k in range(series):  # the means come first, then each flight's scatter, then padding
+        shrink = 1 / precision if k < columns else 1.0
+        weight[k] = 1.0 if k < columns else (n - 1) / n if k < columns + block else 0.0
+        variance[0, k] = hyper[0] ** 2 if k < columns else 0.0
+        variance[1, k], variance[2, k] = shrink * hyper[2] ** 2, shrink * hyper[4] ** 2
+    for c in range(columns):
+        for f in range(n):
+            share, k = 1 / spread[f] ** 2 / precision, f * columns + c
+            for p in range(points):
+                at = p * series + c
+                poke(y, at, peek(y, at) + share * peek(residual, p * block + k))
+        for f in range(n):
+            root, k = 1 / spread[f], f * columns + c
+            for p in range(points):
+                scatter = peek(residual, p * block + k) - peek(y, p * series + c)
+                poke(y, p * series + columns + k, root * scatter)
 
-    noise, length = np.full(points, hyper[4] ** 2 / weight), np.array([hyper[1], hyper[3]])
-    scale = np.array([hyper[0], hyper[2] / math.sqrt(weight)])
-    value, d_mean, d_noise, d_process = sweep(
-        times, owner, mean, noise, scale, length, float(columns)
-    )
-    d_log_noise = 2 * noise[0] * d_noise.sum()
-    d_shrink = d_process[0, 1] + d_log_noise
-    d_hyper[0] += d_process[0, 0]
-    d_hyper[1] += d_process[1, 0]
-    d_scatter = np.zeros(scatter.shape)
-    if n > 1:
-        noise[:], scale[0], scale[1], length[0] = hyper[4] ** 2, 0.0, hyper[2], hyper[3]
-        free = float((n - 1) * columns)
-        more, d_scatter, d_noise, d_more = sweep(times, owner, scatter, noise, scale, length, free)
-        value += more
-        d_log_noise += 2 * noise[0] * d_noise.sum()
-        d_hyper[2] += d_more[0, 1]
-        d_hyper[3] += d_more[1, 1]
-    d_hyper[2] += d_process[0, 1]
-    d_hyper[3] += d_process[1, 1]
-    d_hyper[4] += d_log_noise
-
+    value, d_y, d_log_sd, d_log_length = sweep_grid(t[::n].copy(), y, variance, weight, length)
+    d_shrink = 0.0
+    for k in range(columns + block):
+        d_shrink += d_log_sd[1, k] + d_log_sd[2, k] if k < columns else 0.0
+        for part in range(3):
+            d_hyper[2 * part] += d_log_sd[part, k]
+    d_hyper[1] += d_log_length[0]
+    d_hyper[3] += d_log_length[1]
     for f in range(n):
-        share = root[f] ** 2 / weight
+        root = 1 / spread[f]
+        share = root**2 / precision
         d_root = points * columns * (1 - share) - share * d_shrink
-        for p in range(points):
-            for c in range(columns):
-                k = f * columns + c
-                d_residual[rows[p * n + f], c] = root[f] * d_scatter[p, k] + share * d_mean[p, c]
-                d_root += scatter[p, k] * (d_scatter[p, k] + 2 * root[f] / weight * d_mean[p, c])
-        d_spread[members[f]] -= d_root
-    return value + points * columns * (log_root - 0.5 * math.log(weight))
+        for c in range(columns):
+            k = f * columns + c
+            for p in range(points):
+                d_mean, at = peek(d_y, p * series + c), p * series + columns + k
+                poke(d_residual, p * block + k, root * peek(d_y, at) + share * d_mean)
+                d_root += peek(y, at) * (peek(d_y, at) + 2 * share / root * d_mean)
+        d_spread[f] -= d_root
+        value += points * columns * math.log(root)
+    return value - 0.5 * points * columns * math.log(precision)

@@ -9,10 +9,13 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from pilotage.models.jit import inlined, jit
 
 WIDTH = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -33,9 +36,13 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
-def _pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+    return builder.gep(data, [args[1]])
+
+
+def _pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.bitcast(_address(context, builder, signature, args), _VECTOR.as_pointer())
 
 
 def _splat(builder: Any, number: Any) -> Any:
@@ -64,6 +71,26 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
 
 
 @intrinsic
+def peek(_: Any, array: Any, offset: Any) -> Any:
+    """One number, without the test for a negative index that Numba makes at each subscript."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args))
+
+    return array.dtype(array, types.intp), generate
+
+
+@intrinsic
+def poke(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Overwrite one number."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args))
+
+    return types.none(array, types.intp, array.dtype), generate
+
+
+@intrinsic
 def splat(_: Any, number: Any) -> Any:
     """One number in every lane."""
 
@@ -86,6 +113,21 @@ def total(_: Any, value: Any) -> Any:
     return types.float64(LANES), generate
 
 
+@jit
+def aligned(size: int) -> np.ndarray:
+    """An empty array that starts on a cache line."""
+    block = np.empty(size + WIDTH)
+    skip = -(np.intp(block.ctypes.data) // 8) % WIDTH
+    return block[skip : skip + size]
+
+
+@inlined
+def clear(array: np.ndarray) -> None:
+    """Set a whole number of lanes to zero."""
+    for at in range(0, len(array), WIDTH):
+        store(array, at, splat(0.0))
+
+
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
     """Make ``symbol`` work on two sets of lanes, or on a number and a set of lanes."""
 
@@ -103,3 +145,4 @@ def _define(symbol: Callable[..., Any], instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -99,10 +99,8 @@ def condition_route(
     noise = np.concatenate([(hyper[4] * spread[flight]) ** 2, np.full(len(at), np.inf)])
     y = np.concatenate([residual, np.zeros((len(at), residual.shape[1]))])
     scale = np.concatenate([hyper[:1], hyper[2] * spread, [0]])  # queries own a null process
-    length = np.concatenate([hyper[1:2], np.full(n + 1, hyper[3])], dtype=float)
-    _, mean, variance, _ = sweep(
-        times[order], owner[order], y[order], noise[order], scale, length, float(y.shape[1])
-    )
+    length = np.array([hyper[1], hyper[3]], float)
+    _, mean, variance, _ = sweep(times[order], owner[order], y[order], noise[order], scale, length)
     queries = np.argsort(order)[len(t) :]
     return mean[queries], np.maximum(variance[queries], 0)
 
