@@ -12,17 +12,12 @@ from pilotage.data.dates import ORDERS, midnight, study_orders
 from pilotage.data.files import whole_number
 from pilotage.data.identity import name_animals, number_releases, place_unread
 from pilotage.data.journeys import Journey, cut_journeys, swapped_against, unusable
-from pilotage.data.manifest import Entry, Manifest, with_listed_site
+from pilotage.data.manifest import UNLISTED, Entry, Manifest, as_listed
 from pilotage.data.problems import Problem
 from pilotage.data.reading import Reading
 from pilotage.data.recordings import Recording
-from pilotage.data.sites import Site, find_sites
+from pilotage.data.sites import Site, find_sites, why_no_site
 from pilotage.settings.tracks import TrackSettings
-
-_ROUND_TRIP = (
-    "ends where it began, so the start and the goal would be the same place; "
-    "give --start and --goal to cut journeys out of it"
-)
 
 
 @dataclass
@@ -97,11 +92,12 @@ def _outcome(study: Assembly) -> set[tuple]:
 def _assemble(reading: Reading, order: str, settings: TrackSettings) -> Assembly:
     study = Assembly()
     tracks = _tracks(reading, order, settings)
-    listed = reading.manifest.match({track.source for track in tracks}) if reading.manifest else {}
-    tracks = [with_listed_site(track, listed.get(track.source, {})) for track in tracks]
+    if reading.manifest:
+        listed = reading.manifest.match({track.source for track in tracks})
+        tracks = [as_listed(track, listed.get(track.source, {})) for track in tracks]
     if usable := [track for track in tracks if not track.fault]:
         study.sites, lost = find_sites(usable, settings)
-        study.journeys += [unusable(track, _ROUND_TRIP) for track in lost]
+        study.journeys += [unusable(track, why_no_site(track)) for track in lost]
     study.journeys += [unusable(track, track.fault) for track in tracks if track.fault]
     for site in study.sites:
         for track in site.tracks:
@@ -116,7 +112,7 @@ def _assemble(reading: Reading, order: str, settings: TrackSettings) -> Assembly
     place_unread(study.journeys)
     timed_order = {journey for journey in study.journeys if journey.release is None}
     study.problems += number_releases(study.journeys)
-    study.problems += check_study(study.journeys, timed_order)
+    study.problems += check_study(study.journeys, study.sites, timed_order)
     reported = {(problem.file, problem.cause) for problem in reading.problems}
     study.problems += [
         journey.problem(journey.reason)
@@ -147,7 +143,7 @@ def _follow(
     problems, used = [], set()
     for journey in journeys:
         if (entry := listed.get(journey.source, {}).get(journey.part)) is None:
-            journey.exclude("not listed in the journeys table")
+            journey.exclude(UNLISTED)
             continue
         used.add(entry.line)
         journey.labels = journey.labels | entry.labels

@@ -6,19 +6,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from pilotage.data.dates import DAY
+from pilotage.data.dates import DAY, ROLLOVER
 from pilotage.data.geometry import distance
 from pilotage.data.identity import grouped
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import Fate
+from pilotage.data.sites import Site
 
-_ROLLOVER = 1024 * 7 * DAY
 
-
-def check_study(journeys: list[Journey], timed_order: set[Journey]) -> list[Problem]:
+def check_study(
+    journeys: list[Journey], sites: list[Site], timed_order: set[Journey]
+) -> list[Problem]:
     """Copies, clashes and impossible dates. `timed_order` had no release number given."""
-    problems = list(_copies([journey for journey in journeys if not journey.reason]))
+    problems = list(_copies([journey for journey in journeys if not journey.reason], sites))
     copied = {(problem.file, problem.line) for problem in problems}
     numbered = (journey for journey in journeys if journey.release is not None)
     for group in grouped(numbered, lambda journey: (journey.site, journey.animal)).values():
@@ -35,14 +36,16 @@ def check_study(journeys: list[Journey], timed_order: set[Journey]) -> list[Prob
     return problems
 
 
-def _copies(journeys: list[Journey]) -> Iterator[Problem]:
+def _copies(journeys: list[Journey], sites: list[Site]) -> Iterator[Problem]:
     """Journeys that pass through the very same fixes, however much else each file holds."""
     seen: dict[bytes, Journey] = {}
+    ends = {site.name: site.ends() for site in sites}
     for journey in journeys:
         xy = journey.xy[:, journey.fate == Fate.KEPT]
-        left = distance(xy, xy[:, -1])
-        marks = [np.argmax(left < share * left[0]) for share in (0.8, 0.65, 0.5, 0.35, 0.2)]
-        unit = 10 ** np.floor(np.log10(left[0]) - 4)
+        start, goal = ends[journey.site]
+        left, length = distance(xy, goal), distance(start, goal)
+        marks = [np.argmax(left < share * length) for share in (0.8, 0.65, 0.5, 0.35, 0.2)]
+        unit = 10 ** np.floor(np.log10(length) - 4)
         key = (np.round(xy[:, marks] / unit) + 0.0).tobytes() + journey.site.encode()
         if (first := seen.setdefault(key, journey)) is not journey:
             if abs(journey.began - first.began) > 15 * 3600:
@@ -67,7 +70,7 @@ def _against_time(dated: list[Journey], timed_order: set[Journey]) -> Iterator[P
         if earlier.began < later.began < earlier.ended:
             yield later.problem(
                 f"overlaps {earlier.where()} in time, yet both are taken for {later.animal}: it is "
-                "the same journey twice, or another animal's (name animals with --pattern)",
+                "the same journey twice, or another animal's (see --pattern and --columns)",
                 fatal=later in timed_order,
             )
         elif earlier.began < later.began and (later.release or 0) < (earlier.release or 0):
@@ -80,7 +83,7 @@ def _against_time(dated: list[Journey], timed_order: set[Journey]) -> Iterator[P
 def _rollovers(journeys: list[Journey], timed_order: set[Journey]) -> Iterator[Problem]:
     dated = sorted((j for j in journeys if not np.isnan(j.began)), key=lambda j: j.began)
     for n, (before, after) in enumerate(pairwise(dated), 1):
-        if abs(after.began - before.began - _ROLLOVER) > 730 * DAY:
+        if abs(after.began - before.began - ROLLOVER) > 730 * DAY:
             continue
         early, late = dated[:n], dated[n:]
         both = {j.animal for j in early} & {j.animal for j in late}

@@ -1,19 +1,18 @@
 """Cleaning that needs no start or goal: order, repeats, spikes, and breaks between outings."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from pilotage.data.files import natural, whole_number
+from pilotage.data.files import natural, stem, whole_number
 from pilotage.data.geometry import distance, steps
-from pilotage.data.ordering import mend_clock, repeats, spread_ties
-from pilotage.data.recordings import Fate, Recording
+from pilotage.data.ordering import mend_clock, repeats, spread_ties, wild_times
+from pilotage.data.recordings import FEWEST_FIXES, Fate, Recording
 from pilotage.data.spikes import find_spikes, pace_of
 from pilotage.errors import InputError
-
-FEWEST_FIXES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,8 @@ class Track:
     def age(self) -> tuple:
         """A sorting key that puts later additions to a study last."""
         began = np.inf if np.isnan(self.began) else self.began
-        return began, self.release or 0, natural(self.source), natural(self.part)
+        number = self.release or int(re.findall("[0-9]{1,15}", "0 " + stem(self.source))[-1])
+        return began, number, natural(self.source), natural(self.part)
 
 
 def clean(recording: Recording, order: str, max_speed: float | None) -> Track:
@@ -83,7 +83,9 @@ def clean(recording: Recording, order: str, max_speed: float | None) -> Track:
     if len(good) >= FEWEST_FIXES and timed:
         try:
             own = points.take(good, axis=1)
-            seconds[good] = spread_ties(mend_clock(seconds[good], own), own)
+            seconds[good] = spread_ties(mend_clock(seconds[good], own, first), own)
+            seconds[good[wild_times(seconds[good])]] = np.nan
+            fate[good[np.isnan(seconds[good])]] = Fate.NO_TIME
             if not (np.diff(seconds) >= 0).all():
                 rows = np.argsort(seconds, kind="stable")
                 points, fate, lines, seconds = (

@@ -83,11 +83,13 @@ def check_mapping(mapping: dict[str, str]) -> dict[str, str]:
     return mapping
 
 
-def is_known(name: str, mapping: dict[str, str]) -> bool:
-    """Whether a cell is the header of a column that a track could use."""
-    return bool(_meanings(name)) or any(
-        plain(name) == plain(given) for given in mapping.values() if given and not given.isdigit()
-    )
+def telling(cell: str, mapping: dict[str, str]) -> int:
+    """How strongly a cell suggests that its row is the header of a track."""
+    roles = [role for role, _ in _meanings(cell)]
+    roles += [
+        r for r, name in mapping.items() if name.strip("0123456789") and plain(name) == plain(cell)
+    ]
+    return 10 if {"latitude", "longitude", "x", "y"}.intersection(roles) else len(roles[:1])
 
 
 def find_roles(table: Table, mapping: dict[str, str]) -> Roles:
@@ -138,12 +140,14 @@ def _recognised(table: Table, taken: set[int], settled: set[str]) -> Roles:
     for rank, position, role in claims:
         if role not in roles:
             roles[role], ranks[role] = position, rank
-        elif rank == ranks[role] and role in ("latitude", "longitude"):
-            if not table.text(position).equals(table.text(roles[role])):
-                raise InputError(
-                    f"{table.name}: columns {roles[role] + 1} and {position + 1} could both be "
-                    f"the {role}; choose one with --columns {role}={position + 1}"
-                )
+        rival = (
+            roles[role] != position and rank == ranks[role] and role in ("latitude", "longitude")
+        )
+        if rival and not table.text(position).equals(table.text(roles[role])):
+            raise InputError(
+                f"{table.name}: columns {roles[role] + 1} and {position + 1} could both be "
+                f"the {role}; choose one with --columns {role}={position + 1}"
+            )
     # R and pandas write row numbers under the header X.
     rivals = [position for _, position, role in claims if role == "x"]
     if len(rivals) > 1 and rivals[0] == 0:

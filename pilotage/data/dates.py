@@ -12,6 +12,7 @@ import numpy as np
 
 ORDERS = ("dmy", "mdy", "ymd")
 DAY = 86_400.0
+ROLLOVER = 1024 * 7 * DAY  # GPS counts weeks in ten bits
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,10 +15,11 @@ import pyarrow.csv
 
 from pilotage.errors import InputError
 
-type Known = Callable[[str], bool]
+type Known = Callable[[str], int]
 
 HEAD_ROWS = 100
 _DELIMITERS = ",;\t|"
+_WORD = re.compile("[A-Za-z]+")
 _VALUE = re.compile(r"[-+]?[\d.,]*\d")
 
 
@@ -36,27 +37,30 @@ def split_text(name: str, text: str, known: Known | None) -> tuple[Grid, str]:
     """The table in a text, and its delimiter."""
     head = io.StringIO(text[:32_000], newline="").readlines()[:HEAD_ROWS]
     delimiter = _delimiter(head, known)
-    header, names = find_header([_cells(line, delimiter) for line in head], known)
+    header, names = find_header((_cells(line, delimiter) for line in head), known)
     grid = _regular(text, head, header, names, delimiter)
     return grid or gather(_rows(name, text, delimiter), header, names), delimiter
 
 
-def find_header(rows: Sequence[Sequence[str]], known: Known | None) -> tuple[int, list[str]]:
+def find_header(rows: Iterable[Sequence[str]], known: Known | None) -> tuple[int, list[str]]:
     """The position of the header among the first rows and its names; -1 and numbers if none."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    most, best = max(filled, default=0), (0, 0, -1)
+    candidates, widths, run, sure = [], [], 0, False
     for position, row in enumerate(rows):
-        if any(_VALUE.fullmatch(cell.strip()) for cell in row):
-            if best[0] > 1 and filled[position] >= best[1]:
-                break
-            if not known or sum(map(known, row)) < 2:
-                continue
-        score = sum(map(known, row)) if known else 0
-        if (score > 1 or 2 * filled[position] > most) and (score, filled[position]) > best[:2]:
-            best = score, filled[position], position
-    if best[2] < 0:
-        return -1, [str(n + 1) for n in range(max(map(len, rows), default=0))]
-    return best[2], [cell.strip() for cell in rows[best[2]]]
+        filled = [cell.strip() for cell in row if cell.strip()]
+        has_values = any(map(_VALUE.fullmatch, filled))
+        hints = [hint for hint in map(known, filled) if hint] if known else []
+        widths.append((len(filled), len(row)))
+        if len(hints) > 1 or not has_values:
+            score = sum(hints) if len(hints) > 1 else 0
+            candidates.append((score, len(filled), -position, row))
+            sure |= score > 0
+        run = run + 1 if has_values and len(filled) > 1 else 0
+        if sure and run > 8:
+            break
+    score, count, position, names = max(candidates, default=(0, 0, 0, []))
+    if score or 2 * count > max(widths, default=(0, 0))[0]:
+        return -position, [name.strip() for name in names]
+    return -1, [str(n + 1) for n in range(max((width for _, width in widths), default=0))]
 
 
 def gather(rows: Iterable[tuple[int, list[str]]], header: int, names: list[str]) -> Grid:
@@ -86,10 +90,16 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _delimiter(head: list[str], known: Known | None) -> str:
     """The one that splits out a header of known names, else the one that the rows suggest."""
-    for line in head if known else ():
-        for delimiter in _DELIMITERS:
-            if known and delimiter in line and sum(map(known, _cells(line, delimiter))) > 1:
-                return delimiter
+    if known:
+        wordy = [line for line in head if len(_WORD.findall(line)) > 1]
+        hints = [
+            ([hint for hint in map(known, _cells(line, delimiter)) if hint], delimiter)
+            for line in wordy
+            for delimiter in _DELIMITERS
+            if delimiter in line
+        ]
+        if scores := [(sum(own), delimiter) for own, delimiter in hints if len(own) > 1]:
+            return max(scores)[1]
     sample = "\n".join([line.rstrip("\r\n")[:500] for line in head if line.strip()][-12:])
     # Tabs and semicolons come first, because commas also occur inside numbers and times.
     for candidates in ("\t;|", ","):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import parse
@@ -65,16 +66,18 @@ def name_reader(pattern: str | None) -> Callable[[str], dict[str, str] | None]:
     untyped = re.sub(r":0?\d*d}", ":Digits}", pattern)
     digits = parse.with_pattern(r"\d+")(lambda text: text)
     try:
-        parser = parse.compile(untyped, extra_types={"Digits": digits})
-        parser.parse("")
+        # A release of digits alone is tried first, which lets other fields hold the separator.
+        forms = untyped.replace("{release}", "{release:Digits}"), untyped
+        parsers = [parse.compile(form, extra_types={"Digits": digits}) for form in forms]
+        parsers[0].parse("")
     except (ValueError, NotImplementedError, KeyError) as error:
         raise InputError(f"the pattern {pattern!r} cannot be used: {error}") from None
-    if not parser.named_fields:
+    if not parsers[0].named_fields:
         raise InputError(f"the pattern {pattern!r} has no field such as {{animal}} or {{release}}")
 
     def read(source: str) -> dict[str, str] | None:
         *folders, name = Path(source).absolute().parts[-1 - pattern.count("/") :]
-        for text in (stem(name), name):
+        for text, parser in product((stem(name), name), parsers):
             if found := parser.parse("/".join([*folders, text])):
                 fields = {key.lower(): str(value).strip() for key, value in found.named.items()}
                 return fields if whole_number(fields.get("release", "0")) is not None else None

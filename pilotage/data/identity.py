@@ -1,5 +1,6 @@
 """Whose journey each one is, and its place in that animal's order of releases."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -31,25 +32,21 @@ def name_animals(journeys: list[Journey]) -> list[Problem]:
     unnamed = [journey for journey in journeys if "animal" not in journey.labels]
     for journey in journeys:
         journey.animal = journey.labels.get("animal", "")
-    read = [journey for journey in unnamed if len(journey.fate)]
+    read = [journey for journey in unnamed if journey.site] or unnamed
     if not read:
         return []
-    for name_of, origin in (
-        (_by_folder(read), "folders"),
-        (_by_tag(read), ""),
-        (_by_file_name(read), "file names"),
-        (_one_animal(read), ""),
-    ):
-        if name_of is None:
-            continue
-        for journey in unnamed:
-            journey.animal = name_of(journey)
-        if origin == "file names":
-            names = ", ".join(list(dict.fromkeys(journey.animal for journey in read))[:4])
-            cause = f"animals ({names}) are taken from the file names; --pattern says otherwise"
-            return [Problem("", None, cause)]
-        break
-    return []
+    plain = _by_folder(read) or _by_tag(read)
+    name_of = plain or _by_file_name(read) or _one_animal(read)
+    for journey in unnamed:
+        journey.animal = name_of(journey)
+    if plain or len({_series(journey) for journey in read}) == len({j.animal for j in read}) == 1:
+        return []
+    names = list(dict.fromkeys(journey.animal for journey in read))
+    cause = (
+        f"no column or folder names the animals, so they are taken to be {', '.join(names[:5])}"
+        f"{', ...' * (len(names) > 5)}; if that is wrong, give --pattern"
+    )
+    return [Problem("", None, cause)]
 
 
 def place_unread(journeys: list[Journey]) -> None:
@@ -116,12 +113,14 @@ def _telling(journeys: list[Journey], levels: Callable[[Journey], Sequence[str]]
         names_site = len(sited) == len({v for v, _ in sited}) == len({s for _, s in sited})
         if len(values) > 1 and not (names_site and sited):
             telling.append(level)
-    return telling
+    # A last level that gives every journey a name of its own counts releases.
+    alone = len({tuple(row) for row, _ in rows}) == len(rows)
+    return telling[:-1] if alone and len(telling) > 1 else telling
 
 
 def _folders(journey: Journey) -> list[str]:
-    parts = Path(journey.source).resolve().parent.parts if journey.from_file else ()
-    return [part for part in parts if not _RELEASE_FOLDER.fullmatch(part)]
+    parts = Path(os.path.normpath(Path(journey.source).absolute())).parent.parts
+    return [part for part in parts if journey.from_file and not _RELEASE_FOLDER.fullmatch(part)]
 
 
 def _joined(

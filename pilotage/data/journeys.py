@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pilotage.data.cleaning import FEWEST_FIXES, Track
+from pilotage.data.cleaning import Track
 from pilotage.data.geometry import distance, steps
 from pilotage.data.problems import Problem
-from pilotage.data.recordings import Fate
+from pilotage.data.recordings import FEWEST_FIXES, Fate
 from pilotage.data.sites import Site, swapped, to_point
 from pilotage.data.trimming import ARRIVAL, Course, Leg, metres
 from pilotage.settings.tracks import TrackSettings
@@ -141,7 +141,7 @@ def _journey(track: Track, xy: np.ndarray, rows: slice, leg: Leg, course: Course
     moved = steps(journey.xy[:, kept])
     if len(kept) < FEWEST_FIXES:
         journey.exclude(f"only {len(kept)} fixes between the start and the goal")
-    elif moved.max() > max(0.5 * course.length, 5 * np.median(moved)):
+    elif moved.max() > max(0.5 * course.length, 5 * np.median(moved), 3 * course.stride):
         journey.exclude(f"no fixes for {metres(moved.max())} of the way")
     else:
         journey.t[kept] = leg.moving / leg.moving[-1]

@@ -18,6 +18,7 @@ _MEASURED = re.compile(
     r"source|part|status|reason|n_fixes|n_read|(duration|moving)_s|length_m|efficiency"
     r"|start_time|dropped_\w+|"
 )
+UNLISTED = "not listed in the journeys table"
 _EXCLUDED = {"ok": False, "": False, "excluded": True, "exclude": True}
 
 
@@ -35,6 +36,7 @@ class Manifest:
     """The entries of a journeys table, by source and then by part."""
 
     name: str
+    sha256: str
     entries: dict[str, dict[str, Entry]]
 
     def files(self) -> list[Path]:
@@ -76,7 +78,7 @@ def is_manifest(source: str | Path | pd.DataFrame) -> bool:
     """Whether an input is a table of journeys rather than a track."""
     if isinstance(source, pd.DataFrame):
         names = [str(name) for name in source.columns]
-    elif Path(source).is_file() and Path(source).stat().st_size < 10_000_000:
+    elif _could_list_journeys(Path(source)):
         try:
             names = read_table(source, _is_needed).names
         except InputError:
@@ -97,7 +99,7 @@ def read_manifest(source: str | Path | pd.DataFrame) -> Manifest:
     wrong = []
     for line, cells in zip(table.lines.tolist(), frame.to_dict("records"), strict=True):
         # An apostrophe keeps a spreadsheet from taking a name for a formula.
-        row = {str(name): re.sub(r"^'(?=[-=+@])", "", cell) for name, cell in cells.items()}
+        row = {str(name): re.sub(r"^'(?='*\s*[-=+@])", "", cell) for name, cell in cells.items()}
         excluded = _EXCLUDED.get(row.get("status", "").lower())
         cause = ""
         if excluded is None:
@@ -117,15 +119,27 @@ def read_manifest(source: str | Path | pd.DataFrame) -> Manifest:
         entries[row["source"]][row.get("part", "")] = Entry(line, labels, reason)
     if wrong:
         raise InputError("\n".join(wrong))
-    return Manifest(table.name, dict(entries))
+    return Manifest(table.name, table.sha256, dict(entries))
 
 
-def with_listed_site(track: Track, parts: dict[str, Entry]) -> Track:
-    """The track under the site that the table gives it, or gives the first journey cut from it."""
-    entry = parts.get(track.part) or parts.get(f"{track.part} #1".strip())
-    if entry is None or "site" not in entry.labels:
-        return track
-    return replace(track, labels=track.labels | {"site": entry.labels["site"]})
+def as_listed(track: Track, parts: dict[str, Entry]) -> Track:
+    """The track with its labels from the table, or the site of the journeys to be cut from it."""
+    if track.part in parts:
+        return replace(track, labels=track.labels | parts[track.part].labels)
+    cut = [entry for part, entry in parts.items() if part.rpartition("#")[0].strip() == track.part]
+    if sites := [entry.labels["site"] for entry in cut if "site" in entry.labels]:
+        return replace(track, labels=track.labels | {"site": sites[0]})
+    return replace(track, fault=track.fault or UNLISTED)
+
+
+def _could_list_journeys(path: Path) -> bool:
+    """A glance that spares reading every track twice."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(4000)
+    except OSError:
+        return False
+    return head.startswith(b"PK") or b"source" in head.replace(b"\0", b"").lower()
 
 
 def _is_needed(name: str) -> bool:

@@ -2,29 +2,42 @@
 
 import numpy as np
 
-from pilotage.data.dates import DAY
+from pilotage.data.dates import DAY, ROLLOVER
 from pilotage.data.geometry import norm, steps
 from pilotage.errors import InputError
 
 _HOUR = 3600.0
 
 
-def mend_clock(times: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Times in file order, without the jumps of a midnight that changed no date or of summer time."""
+def wild_times(times: np.ndarray) -> np.ndarray:
+    """The few times, such as a cold receiver's 1980, that lie far from all the others."""
+    if np.ptp(times) < 30 * DAY:
+        return np.zeros(len(times), bool)
+    low, middle, high = np.percentile(times, [10, 50, 90], method="nearest")
+    wild = np.abs(times - middle) > max(30 * DAY, 100 * (high - low))
+    return wild if wild.sum() <= 30 else np.zeros(len(times), bool)
+
+
+def mend_clock(times: np.ndarray, points: np.ndarray, zero: float) -> np.ndarray:
+    """Times after `zero`, in file order, without the jumps that only the clock made.
+
+    Those are summer time, a midnight that changed no date, and a GPS week rollover.
+    """
     gaps = np.diff(times)
     if len(gaps) < 3 or np.abs(gaps).max() < _HOUR / 2:
         return times
     if (gaps < 0).mean() > 0.9:
-        return -mend_clock(-times, points)
+        return mend_clock(times[::-1], points[:, ::-1], zero)[::-1]
     if (gaps < 0).mean() > 0.1:
         return _join_at_midnight(times)
-    tick = np.median(gaps[gaps > 0])
-    shifts = np.where((gaps < -DAY / 2) & (gaps > -DAY) & (np.ptp(times) < DAY), DAY, 0.0)
+    tick, shifts = np.median(np.abs(gaps[gaps != 0])), np.zeros(len(gaps))
+    for shift in (DAY, ROLLOVER, -ROLLOVER):
+        shifts[(gaps + shift > 0) & (gaps + shift < np.clip(3 * tick, _HOUR, DAY / 2))] = shift
     if tick <= 600:
         # Clocks change on the hour, while the animal moves on by an ordinary step.
         moved = steps(points)
         ordinary = moved <= 5 * np.maximum(np.roll(moved, 1), np.roll(moved, -1))
-        to_the_hour = -times[:-1] % _HOUR
+        to_the_hour = -(zero + times[:-1]) % _HOUR
         for shift in (_HOUR, -_HOUR):
             mended = gaps + shift
             shifts[ordinary & (mended > 0) & (mended <= 3 * tick) & (to_the_hour <= mended)] = shift
@@ -38,7 +51,7 @@ def mend_clock(times: np.ndarray, points: np.ndarray) -> np.ndarray:
 def spread_ties(times: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Times in file order, those of a clock coarser than the fixes shared out over its ticks."""
     tied = np.diff(times) == 0
-    if not tied.any():
+    if not tied.any() or tied.all():
         return times
     moved = steps(points) > 0
     if (tied & moved).sum() < 0.4 * moved.sum():

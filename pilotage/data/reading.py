@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pilotage.data import limits
-from pilotage.data.columns import NotATrack, check_mapping, is_known
+from pilotage.data.columns import NotATrack, check_mapping, telling
 from pilotage.data.files import ENDINGS, find_files, name_reader, shape
 from pilotage.data.gpx import is_gpx, parse_gpx
 from pilotage.data.manifest import Manifest, is_manifest, read_manifest
@@ -61,16 +61,21 @@ def read_inputs(inputs: Inputs, settings: TrackSettings) -> Reading:
         limits.check_count("fixes", fixes, limits.FIXES)
         limits.check_count("journeys", len(reading.recordings), limits.JOURNEYS)
     # A file named like the tracks is a damaged one of them, and holds its place in the order.
-    series = {shape(recording.source) for recording in reading.recordings if not recording.fault}
+    series = {mark for r in reading.recordings if not r.fault for mark in _marks(r)}
     for recording, problem in strays:
-        in_series = "release" in recording.labels or shape(recording.source) in series
-        if in_series and Path(recording.source).suffix.lower() in ENDINGS:
+        if _marks(recording) & series and Path(recording.source).suffix.lower() in ENDINGS:
             reading.recordings.append(recording)
             reading.problems.append(problem)
         else:
             reading.hashes.pop(recording.source, None)
             reading.problems.append(problem._replace(cause=f"ignored: {problem.cause}"))
     return reading
+
+
+def _marks(recording: Recording) -> set[str | tuple[str, str]]:
+    """What a file's name may share with the others of a series."""
+    named = recording.labels.items() if "release" in recording.labels else ()
+    return {shape(recording.source), *(pair for pair in named if pair[0] in ("site", "animal"))}
 
 
 def _sources(
@@ -94,10 +99,21 @@ def _sources(
             for path in find_files(root := Path(item).expanduser()):
                 sources.setdefault(path.resolve(), (str(path), path, path == root))
                 limits.check_count("files", len(sources), limits.FILES)
+    if reading.manifest:
+        reading.hashes[reading.manifest.name] = reading.manifest.sha256
     sources |= {path: (str(path), path, True) for path in listed}
     if not sources:
         raise InputError(f"no files in {', '.join(map(str, given))}" if given else "no input given")
     return list(sources.values())
+
+
+def _tables(name: str, data: bytes, mapping: dict[str, str]) -> list[Table]:
+    try:
+        return parse_tables(name, data, "", partial(telling, mapping=mapping))
+    except InputError as error:
+        if name.lower().endswith((".txt", ".log")) and not isinstance(error, limits.TooLarge):
+            raise NotATrack(str(error)) from None
+        raise
 
 
 def _read(
@@ -113,7 +129,7 @@ def _read(
         if is_gpx(data):
             tables, mapping = parse_gpx(name, decode(name, data)), {}
         else:
-            tables = parse_tables(name, data, "", partial(is_known, mapping=mapping))
+            tables = _tables(name, data, mapping)
     recordings, errors = [], []
     for table in tables:
         try:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from pilotage.data import limits
 from pilotage.data.cells import as_text, distinct, matches, plain
-from pilotage.data.columns import Roles, find_roles
+from pilotage.data.columns import NotATrack, Roles, find_roles
 from pilotage.data.dates import ORDERS, Clock
 from pilotage.data.positions import read_points
 from pilotage.data.problems import Problem
@@ -18,7 +18,9 @@ from pilotage.data.tables import Table
 from pilotage.data.times import read_clock
 from pilotage.errors import InputError
 
+FEWEST_FIXES = 5
 _LABELS = ("site", "animal", "tag", "release", "track")
+_FLAGS = ({"0", "1"}, {"true", "false"}, {"yes", "no"})
 _FALSE = r"^(false|f|0|no|n|no fix|invalid|falsch|faux|falso|onwaar)$"
 
 
@@ -79,8 +81,13 @@ def read_recordings(
         fate[matches(table.text(roles["visible"]), _FALSE)] = Fate.FLAGGED
     clock = read_clock(table, roles)
     orders = clock.orders() if clock else frozenset(ORDERS)
+    if len(table) < FEWEST_FIXES:
+        raise NotATrack(f"{table.name}: only {len(table)} rows, too few for a track")
+    remarks = np.isnan(points[0])
+    if clock:
+        remarks &= np.isnan(clock.seconds)
     recordings = []
-    for rows, labels, varying in _groups(table, roles):
+    for rows, labels, varying in _groups(table, roles, remarks):
         # The pattern is the user's own word, unless the column tells rows of the file apart.
         labels = labels | named | {role: labels[role] for role in varying}
         part = " ".join(filter(None, [table.sheet, *(labels[role] for role in varying)]))
@@ -96,12 +103,24 @@ def _without_cut_cell(table: Table) -> Table:
     if table.cut is None or len(table) < 2:
         return table
     cells = table.cells(table.cut)
-    *before, last = map(len, as_text(cells[-20:]).to_pylist())
-    if last >= min(before):
+    *before, last = as_text(cells[-200:]).to_pylist()
+    if any(column[-2].as_py() for column in table.columns[table.cut + 1 :]):
+        broken = len(last) < len(before[-1])
+    else:
+        # In the last column, only a break with the fixed width of the others gives it away.
+        widths = {_width(cell, before[-1]) for cell in before}
+        broken = len(widths) == 1 and _width(last, before[-1]) < min(widths)
+    if not broken:
         return table
     columns = list(table.columns)
     columns[table.cut] = pa.concat_arrays([cells[:-1], pa.array([""])])
     return replace(table, columns=columns)
+
+
+def _width(cell: str, like: str) -> int:
+    """The number of decimals if the column has them, else of characters."""
+    mark = next((mark for mark in ".," if mark in like), "")
+    return len(cell.partition(mark)[2] if mark else cell)
 
 
 def _deployed(table: Table, roles: Roles) -> tuple[Table, list[Problem]]:
@@ -124,7 +143,7 @@ def _deployed(table: Table, roles: Roles) -> tuple[Table, list[Problem]]:
 
 
 def _groups(
-    table: Table, roles: Roles
+    table: Table, roles: Roles, remarks: np.ndarray
 ) -> Iterator[tuple[np.ndarray | slice, dict[str, str], list[str]]]:
     """The rows with each set of labels, those labels, and the roles that vary in the table."""
     columns = {}
@@ -134,12 +153,15 @@ def _groups(
         text = table.text(roles[role])
         # A label may be written once, at the head of its block of rows.
         text = pc.fill_null_backward(
-            pc.fill_null_forward(pc.if_else(matches(text, "^$"), None, text))
+            pc.fill_null_forward(pc.if_else(remarks | matches(text, "^$"), None, text))
         )
         if not text.null_count:
             values, codes = distinct(text)
-            numbers_rows = role in ("tag", "track") and len(values) > max(1, len(table) / 2)
-            if not numbers_rows:
+            numbers_rows = len(values) > len(table) / 2
+            is_flag = set(map(str.lower, values)) in _FLAGS and np.count_nonzero(np.diff(codes)) > 1
+            if not (numbers_rows and role in ("tag", "track")) and not (
+                is_flag and role == "release"
+            ):
                 columns[role] = values, codes
     varying = [role for role in _LABELS if role in columns and len(columns[role][0]) > 1]
     blocks: list[np.ndarray] = []

@@ -92,6 +92,20 @@ def find_sites(tracks: list[Track], settings: TrackSettings) -> tuple[list[Site]
     return sites, lost
 
 
+def why_no_site(track: Track) -> str:
+    """Why no start and goal could be inferred, with the places that the user might give."""
+    points = track.points[:, track.good]
+    away = distance(points, points[:, 0])
+    first, far = (",".join(f"{n:.7g}" for n in _to_place(points[:, k])) for k in (0, away.argmax()))
+    cause = "the tracks do not agree on a start and a goal"
+    if away[-1] <= 2 * _ROUND_TRIP * away.max():
+        cause = "ends where it began, so the start and the goal would be the same place"
+    return (
+        f"{cause}; give --start and --goal to cut journeys out of the track "
+        f"(it begins at {first} and goes as far as {far})"
+    )
+
+
 def _check_places(settings: TrackSettings, planar: bool) -> None:
     for name, place in (("start", settings.start), ("goal", settings.goal)):
         if place and not planar and (abs(place[0]) > 90 or abs(place[1]) > 360):
@@ -123,6 +137,13 @@ def _infer(tracks: list[Track], settings: TrackSettings, single: bool) -> list[S
     one_way = lengths > _ROUND_TRIP * np.array(extents)
     clusters = _clusters(ends, lengths, np.flatnonzero(one_way))
     if not clusters or (one_way.mean() <= 0.5 and len(clusters[0]) < max(2, (~one_way).sum() / 4)):
+        return []
+    from_goal = distance(ends[:, 1].T, np.median(ends[:, 1], axis=0))
+    if (
+        len(tracks) > 2
+        and len(clusters[0]) == 1
+        and (from_goal > 2 * ARRIVAL * lengths).mean() > 0.5
+    ):
         return []
     sites: list[Site] = []
     known = np.empty((len(clusters), *ends.shape[1:]))

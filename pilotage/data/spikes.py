@@ -41,7 +41,8 @@ def find_spikes(
         last = edges[longest + 1] - 1 if forward else edges[longest]
         for run in runs:
             near, far = (edges[run], edges[run + 1] - 1)[:: 1 if forward else -1]
-            allowed = limit * max(abs(seconds[near] - seconds[last]), tick)
+            # A longer run is believed after a longer jump: receivers do catch up suddenly.
+            allowed = limit * max(abs(seconds[near] - seconds[last]), tick, tick * sizes[run] / 3)
             if sizes[run] > trusted or distance(points[:, near], points[:, last]) <= allowed:
                 last = far
             else:

@@ -131,8 +131,8 @@ def read_table(
     source : path or DataFrame
         Delimited text (also gzipped), a spreadsheet or Parquet, told apart by content.
     known : callable, optional
-        Whether a cell is the name of a column that the caller expects. It finds the header
-        under title rows, and the right sheet of a workbook.
+        Whether (or how strongly) a cell looks like the name of a column that the caller expects.
+        It finds the header under title rows, and the right sheet of a workbook.
     name : str
         What messages call a DataFrame.
     """
@@ -199,6 +199,8 @@ def parse_tables(name: str, data: bytes, sha256: str, known: Known | None) -> li
 def _from_text(name: str, text: str, known: Known | None) -> Table:
     if not text or text.isspace():
         raise InputError(f"{name}: the file is empty")
+    if len(text) > limits.FIXES:
+        limits.check_count(f"rows ({name})", max(map(text.count, "\n\r")), limits.FIXES)
     grid, delimiter = split_text(name, text, known)
     last = last_row(text, delimiter)
     cut = len(last) - 1 if 0 < len(last) <= len(grid.names) else None
@@ -209,7 +211,7 @@ def _from_workbook(name: str, data: bytes, known: Known | None) -> list[Table]:
     if data.startswith(b"PK"):
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
         limits.check_size(name, sum(member.file_size for member in members))
-    book, tables = CalamineWorkbook.from_filelike(io.BytesIO(data)), []
+    book, tables = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False), []
     for sheet in book.sheet_names:
         cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
         rows = [[_spell(cell) for cell in row] for row in cells]

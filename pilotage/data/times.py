@@ -54,7 +54,7 @@ def _read(table: Table, roles: Roles) -> Clock | None:
         parts = [table.text(roles[role]) for role in ("day", "month", "year")]
         dates, codes = distinct(pc.binary_join_element_wise(*parts, " "))
         day = Clock(np.zeros(len(table)), True, tuple(map(_year_first, dates)), codes)
-    if {"hour", "minute"} <= roles.keys():
+    if {"hour", "minute"} <= roles.keys() and ("second" in roles or "time" not in roles):
         seconds = sum(
             as_numbers(table.cells(roles[p])) * n for p, n in _PARTS.items() if p in roles
         )
@@ -85,10 +85,8 @@ def _column(table: Table, column: int, is_date: bool, beside_date: bool = False)
     clock = clock or _from_iso(text, sample) or _from_text(text, is_date)
     unread = min((np.isnan(clock.read(order)) for order in ORDERS), key=np.sum)
     if (
-        unread.mean() > 0.2
-        and (wrong := unread & matches(text, r"\d")).mean() > 0.2
-        or unread.all()
-    ):
+        unread.mean() > 0.2 and (wrong := unread & matches(text, r"\d")).mean() > 0.2
+    ) or unread.all():
         cause = f"cannot be read as a date or time; write it as 2011-05-15 13:18:00, {_WITHOUT}"
         table.refuse(column, wrong if wrong.any() else unread, cause)
     return clock
@@ -150,7 +148,7 @@ def _from_numbers(values: np.ndarray, name: str, is_date: bool, beside_date: boo
     if beside_date and not unit:
         if known[-1] < 1 and step < 0.005:
             return Clock(np.round(values * DAY, 3), False)
-        if known[0] > 0 and (known % 100 < 60).all() and (known % 1e4 < 6e3).all():
+        if (known % 100 < 60).all() and (known % 1e4 < 6e3).all():
             return Clock(values // 1e4 * 3600 + values % 1e4 // 100 * 60 + values % 100, False)
     return Clock(values * (unit or 1), False)
 

@@ -36,8 +36,11 @@ class Course:
         self.length = float(distance(*ends))
         self.to_start, self.to_goal = (distance(xy, end) for end in ends)
         # With few fixes, the nearest may lie a whole step away.
-        stride = min(pace * np.median(np.diff(seconds)), 0.2 * self.length)
-        radius = settings.arrival_radius or max(ARRIVAL * self.length, stride)
+        self.stride = pace * np.median(np.diff(seconds))
+        radius = (
+            settings.arrival_radius
+            or np.clip(self.stride / self.length, ARRIVAL, 0.2) * self.length
+        )
         self.radius = min(radius, 0.45 * self.length)
         # Loggers often find their first fix only after take-off, so the start is more lenient.
         self.start_radius = min(2 * max(radius, ARRIVAL * self.length), 0.45 * self.length)
