@@ -1,0 +1,83 @@
+"""The majority strategy: the paper's inequalities, and who wins in each layout."""
+
+import numpy as np
+import pandas as pd
+
+from pilotage.analyses.cues.separability import Separability, without
+from pilotage.data.cues.design import Design
+from pilotage.models.cues.rules import favourites, most_probable
+
+ALL = "all inequalities"
+_COLUMNS = ["claim", "test", "feeder", "agreeing", "probability", "at_mle"]
+
+
+def greatest_evidence(design: Design, distance: float | None) -> np.ndarray:
+    """The most log odds that each cue gives one place over another, for a weight of one.
+
+    That is d²/(2σ²), ln((1 - ε)²/ε²) and ln(3(1 - ε)/ε) in the paper's array. ``distance``
+    replaces d for the first distance cue.
+    """
+    reach = -design.support.min(axis=(0, 1))
+    if distance is not None and design.positive.any():
+        first = design.positive.argmax()
+        reach[first] = distance**2 / design.cues[first].unit
+    return reach
+
+
+def distance_used(design: Design, distance: float | None) -> float | None:
+    """The d of the inequalities, in cm."""
+    first = design.positive.argmax()
+    squared = greatest_evidence(design, distance)[first] * design.cues[first].unit
+    return float(np.sqrt(squared)) if design.positive.any() else None
+
+
+def majority_table(
+    design: Design, weights: np.ndarray, mle: np.ndarray, distance: float | None
+) -> pd.DataFrame:
+    """How probable each claim is at the full model's weights (draw, cue), and its truth at ``mle``.
+
+    The inequalities say that no cue can outweigh all the others. A layout's majority place is the
+    one that most cues point to, and it wins if it is the most probable choice.
+    """
+    separability, rows = Separability(design), []
+    weights, finite = np.vstack([weights, np.nan_to_num(mle, posinf=0, neginf=0)]), np.isfinite(mle)
+
+    def add(names: list[str], holds: np.ndarray, known: bool = True) -> None:
+        at_mle = bool(holds[-1]) if finite.all() else None
+        rows.append([*names, holds[:-1].mean() if known else np.nan, at_mle])
+
+    if len(design.cues) > 2:
+        evidence = weights * greatest_evidence(design, distance)
+        holds = 2 * evidence < evidence.sum(axis=1, keepdims=True)
+        known = separability.rank[design.full] == len(design.cues)
+        for cue in design.full:
+            claim = f"{design.cues[cue].name} < {design.name(without(design.full, cue), ' + ')}"
+            add([claim, "", "", ""], holds[:, cue], known)
+        add([ALL, "", "", ""], holds.all(axis=1), known)
+
+    pointing, winners = favourites(design), most_probable(design, design.full, weights)
+    for i, layout in enumerate(design.layouts):
+        votes = pointing[i].sum(axis=1)
+        place = votes.argmax()
+        if votes[place] > 1 and np.sum(votes == votes[place]) == 1:
+            agreeing = design.name(np.flatnonzero(pointing[i, place]))
+            names = ["the majority place wins", layout, design.places[i][place], agreeing]
+            add(names, winners[:, i, place] == 1)
+    return pd.DataFrame(rows, columns=_COLUMNS).astype({"at_mle": "boolean", "probability": float})
+
+
+def layout_table(design: Design) -> pd.DataFrame:
+    """Every place of every layout, with what each cue makes of it."""
+    layout, place = np.nonzero(design.present)
+    pointing = favourites(design)[layout, place]
+    table = {
+        "test": np.array(design.layouts)[layout],
+        "feeder": [name for places in design.places for name in places],
+        "x_cm": design.positions[layout, place, 0],
+        "y_cm": design.positions[layout, place, 1],
+        "favoured_by": [design.name(np.flatnonzero(p)) if p.any() else "" for p in pointing],
+    }
+    support = design.support[layout, place].T
+    return pd.DataFrame(
+        table | {f"support_{c.name}": support[i] for i, c in enumerate(design.cues)}
+    )

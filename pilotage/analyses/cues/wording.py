@@ -1,0 +1,250 @@
+"""The results of a cue experiment in plain sentences."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from pilotage.analyses.cues.checks import EVERY_LAYOUT, PRIOR
+from pilotage.analyses.cues.results import CLEAR, CueTables
+from pilotage.analyses.cues.strategy import ALL
+
+RECONSTRUCTION = (
+    "These counts are a reconstruction, not observations: they were found by search to match the "
+    "fits printed by Waisman et al. (2011), and support no conclusion about squirrels or their rule."
+)
+_VERDICTS = (
+    (CLEAR, "{} is used"),
+    (0.75, "The evidence leans towards a use of {}"),
+    (0.25, "Whether {} is used is unsettled"),
+    (1 - CLEAR, "The evidence leans against a use of {}"),
+    (0.0, "The evidence is against a use of {}"),
+)
+_MISFIT, _MOST_MCSE = 0.01, 0.3
+
+
+def findings(results: CueTables) -> list[str]:
+    """What was found, with its uncertainty."""
+    parts = (_scope, _models, _cues, _majority, _differences, _animals)
+    return [sentence for part in parts for sentence in part(results)]
+
+
+def cautions(results: CueTables) -> list[str]:
+    """Anything that should stop a reader from trusting the findings."""
+    label = [RECONSTRUCTION] if results.reconstruction else []
+    parts = (_design, _limits, _misfit, _priors, _computation)
+    return [*label, *(s for part in parts for s in part(results)), *results.about["notes"]]
+
+
+def methods(results: CueTables) -> str:
+    """A paragraph for a paper, from the settings of this run."""
+    about, settings = results.about, results.settings
+    priors = ", ".join(f"{cue} {sd:g}" for cue, sd in about["weight_prior_sd"].items())
+    animals = (
+        "Each animal had weights of its own, normally distributed about the typical ones with "
+        f"half-normal standard deviations (scale {settings['animal_prior_sd']:g}). "
+    )
+    return (
+        f"We analysed {_data(about)} with the cue-combination model of Waisman, Lucas, Griffiths "
+        "and Jacobs (2011), in which each place is chosen with its posterior probability. Cue "
+        "weights (log odds) had normal priors about zero, half-normal for distance cues, with "
+        f"standard deviations {priors}. {animals if about['animals'] else ''}Every subset of the "
+        f"cues was fitted in Pilotage with PyMC and the No-U-Turn sampler ({settings['chains']} "
+        f"chains of at least {settings['draws']} draws). Strict hierarchies, the majority rule and "
+        "choosing the most probable place were fitted by quadrature, with a lapse rate of prior "
+        f"mean {settings['lapse_prior_mean']:g}. Models were compared at equal prior odds by their "
+        "evidence, from bridge sampling (Meng and Wong 1996), and by leaving out one "
+        f"{about['unit']} at a time (PSIS-LOO; Vehtari, Gelman and Gabry 2017). Intervals are "
+        "central 95% credible intervals."
+    )
+
+
+def probability(value: float) -> str:
+    """A probability to two decimals that never claims certainty."""
+    return "above 0.99" if value > 0.99 else "below 0.01" if value < 0.01 else f"{value:.2f}"
+
+
+def _interval(row: Mapping[Any, Any], prefix: str = "", form: str = ".2f", unit: str = "") -> str:
+    median, lower, upper = (format(row[prefix + k], form) for k in ("median", "lower", "upper"))
+    return f"{median}{unit} (95% interval {lower} to {upper})"
+
+
+def _data(about: dict[str, Any]) -> str:
+    kind = "reconstructed choices" if about["reconstruction"] else "choices"
+    animals = f" by {about['animals']} animals" if about["animals"] else ""
+    layouts = f"{about['layouts']} layout{'s' * (about['layouts'] > 1)}"
+    return f"{about['trials']:,} {kind}{animals} in {layouts}"
+
+
+def _scope(results: CueTables) -> Iterator[str]:
+    where = " and ".join(results.settings["where"])
+    pooled = "" if results.about["animals"] else ", each taken as independent of the others"
+    yield f"The analysis covers {_data(results.about)}{f' with {where}' if where else ''}{pooled}."
+
+
+def _ranked(results: CueTables) -> list[dict[Any, Any]]:
+    """The models from the most probable down, with those that the design cannot separate merged."""
+    rows, seen = [], set()
+    for row in results.comparison.to_dict("records"):
+        twins = row["same_as"].split("; ") if row["kind"] == "matching" and row["same_as"] else []
+        if row["model"] not in seen:
+            seen |= set(twins)
+            name = " or ".join([row["model"], *twins])
+            if row["kind"] == "rule":
+                name = "the rule " + repr(name)
+            elif row["model"] != "chance":
+                name = "probability matching on " + name
+            rows.append(row | {"name": name, "p": row["posterior_probability"] * (1 + len(twins))})
+    return sorted(rows, key=lambda row: (-row["p"], -row["log_evidence"]))
+
+
+def _models(results: CueTables) -> Iterator[str]:
+    best, *rest = _ranked(results)
+    then = f", then {rest[0]['name']} ({probability(rest[0]['p'])})" if rest else ""
+    yield f"The most probable model is {best['name']} (probability {probability(best['p'])}){then}."
+    if best["kind"] == "rule":
+        lapse = results.parameters.set_index("model").loc[best["model"]].to_dict()
+        yield f"Under that rule, the share of random choices is {_interval(lapse)}."
+        if best["same_as"]:
+            yield f"These layouts cannot separate the rules in that class: {best['same_as']}."
+    first, second = results.comparison.nlargest(2, "elpd").to_dict("records")
+    yield (
+        f"{first['model']} best predicts a left-out {results.about['unit']}, ahead of "
+        f"{second['model']} by {abs(second['elpd_diff']):.1f} in elpd (standard error "
+        f"{second['elpd_diff_se']:.1f})."
+    )
+
+
+def _cues(results: CueTables) -> Iterator[str]:
+    weights = results.of_full_model(results.weights).to_dict("records")
+    parameters = results.of_full_model(results.parameters).to_dict("records")
+    for i, row in enumerate(results.cues.to_dict("records")):
+        cue, p = row["cue"], row["probability_used"]
+        if row["note"]:
+            yield f"Whether {cue} is used is not known: {row['note']}."
+            continue
+        verdict = next(words for least, words in _VERDICTS if p >= least).format(cue)
+        sentence = f"{verdict} (probability of use {probability(p)})."
+        if row["kind"] != "joint":
+            weight, own = weights[i], parameters[i]
+            form, unit = (",.0f", " cm²") if row["kind"] == "distance" else (".2f", "")
+            form = ".2g" if own["lower"] < (10 if unit else 0.01) else form
+            sentence += (
+                f" Its weight is {_interval(weight, unit=' log odds')}, and {own['parameter']} is "
+                f"{_interval(own, '', form, unit)}."
+            )
+            sentence += " Animals avoid the place that it marks." * (weight["upper"] < 0)
+        yield sentence
+
+
+def _majority(results: CueTables) -> Iterator[str]:
+    table, distance = (
+        results.majority.dropna(subset="probability"),
+        results.about["majority_distance"],
+    )
+    for p in table.loc[table["claim"] == ALL, "probability"]:
+        at = f" at d = {distance:.0f} cm" if distance else ""
+        yield (
+            "The majority inequalities, under which no cue can outweigh the others together, hold "
+            f"with probability {probability(p)}{at}."
+        )
+    if rows := table[table["test"] != ""].to_dict("records"):
+        each = [f"{probability(row['probability'])} in {row['test']}" for row in rows[:8]]
+        more = f" (and {len(rows) - 8} more in majority.csv)" if len(rows) > 8 else ""
+        yield f"The majority place is the likeliest choice with probability {', '.join(each)}{more}."
+
+
+def _differences(results: CueTables) -> Iterator[str]:
+    rows, by = results.differences.to_dict("records"), results.settings["by"]
+    if len(rows) > 18:
+        clear = [row for row in rows if row["lower"] > 0 or row["upper"] < 0]
+        yield f"Of {len(rows)} differences by {by}, {len(clear)} have an interval without zero."
+        rows = clear[:18]
+    for row in rows:
+        what = f"The weight of {row['cue']} in {by} {row['group']} minus that in {row['minus']} is"
+        yield (
+            f"{what} not known: {row['note']}."
+            if row["note"]
+            else f"{what} {_interval(row, form='+.2f', unit=' log odds')}; the probability that "
+            f"it is positive is {probability(row['probability_positive'])}."
+        )
+
+
+def _animals(results: CueTables) -> Iterator[str]:
+    if results.about["animals"]:
+        rows = results.of_full_model(results.weights).dropna(subset="spread_median")
+        each = [f"{_interval(row, 'spread_')} for {row['cue']}" for row in rows.to_dict("records")]
+        if each:
+            yield f"Among animals, the standard deviation of the weight is {', '.join(each)}."
+
+
+def _design(results: CueTables) -> Iterator[str]:
+    for row in results.cues[results.cues["note"] != ""].to_dict("records"):
+        yield (
+            f"No weight or probability is given for {row['cue']}, because {row['note']}. Add a "
+            "layout in which it points to a place of its own."
+        )
+    if 0 < results.about["animals"] < 5:
+        yield "With fewer than five animals, how much they differ rests largely on the prior."
+
+
+def _limits(results: CueTables) -> Iterator[str]:
+    rows = results.of_full_model(results.parameters)
+    if limits := rows[rows["at_limit"]].to_dict("records"):
+        each = [
+            f"{row['parameter']} {'is left open' if np.isnan(row['mle']) else f'= {row["mle"]:g}'}"
+            for row in limits
+        ]
+        sure = np.isinf(results.of_full_model(results.weights)["mle"]).any() or any(
+            np.isnan(row["mle"]) for row in limits
+        )
+        why = (
+            "Some choices are predicted perfectly, so the data bound the weights on one side only: "
+            "the posterior is finite, but its other side comes from the prior."
+            if sure
+            else "That is a weight of zero, which the posterior can only approach."
+        )
+        yield f"The maximum likelihood lies at a limit ({', '.join(each)}). {why}"
+
+
+def _misfit(results: CueTables) -> Iterator[str]:
+    best, checks = _ranked(results)[0], results.checks
+    overall = checks[checks["test"] == EVERY_LAYOUT].set_index("model")["p"]
+    if best["kind"] == "rule":
+        yield (
+            f"The choices suit {best['name']} better than probability matching. The weights and "
+            "the probabilities of use assume matching, so read them as descriptions only."
+        )
+    if overall[best["model"]] < _MISFIT:
+        own = checks[(checks["model"] == best["model"]) & (checks["test"] != EVERY_LAYOUT)]
+        yield (
+            f"Even the most probable model fits poorly (predictive p below {_MISFIT}), worst in "
+            f"{own.loc[own['p'].idxmin(), 'test']}. A cue may be missing, or a layout mistyped."
+        )
+    if overall[PRIOR] < _MISFIT:
+        yield "The prior hardly ever gives choices like these: consider a larger cue_prior_sd."
+
+
+def _priors(results: CueTables) -> Iterator[str]:
+    for row in results.sensitivity[~results.sensitivity["robust"]].to_dict("records"):
+        chance = row["quantity"] == "probability"
+        narrower, wider = (
+            probability(row[k]) if chance else f"{row[k]:.2f}" for k in ("narrower", "wider")
+        )
+        yield (
+            f"The {'probability that' if chance else 'median of'} {row['conclusion']} depends on "
+            f"the priors: it is {narrower} if they are half as wide and {wider} if twice as wide."
+        )
+    rows = results.of_full_model(results.weights).dropna(subset="median")
+    for cue in rows.loc[rows["share_of_prior_sd"] > 0.7, "cue"]:
+        yield f"The choices say little about the weight of {cue}: it is nearly as vague as its prior."
+
+
+def _computation(results: CueTables) -> Iterator[str]:
+    diagnostics = results.diagnostics
+    if failed := diagnostics.loc[~diagnostics["converged"], "fit"].tolist():
+        yield f"These fits did not converge: {', '.join(failed)}. Raise draws and tune."
+    if doubtful := results.about["doubtful_elpd"]:
+        yield f"Too many Pareto k are high to refit them all, so distrust the elpd of {', '.join(doubtful)}."
+    if (results.cues["log_bf_mcse"] > _MOST_MCSE).any():
+        yield f"Some Bayes factors have a Monte Carlo error above {_MOST_MCSE} nats. Raise draws."
