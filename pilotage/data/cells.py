@@ -21,6 +21,11 @@ def plain(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", letters.casefold()))
 
 
+def label(text: str) -> str:
+    """An identifier as written, but for differences that cannot be seen."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
 def as_text(cells: pa.Array) -> pa.Array:
     """The cells as trimmed text, empty where they hold nothing."""
     return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
@@ -50,21 +55,28 @@ def distinct(text: pa.Array) -> tuple[list[str], np.ndarray]:
     return coded.dictionary.to_pylist(), coded.indices.to_numpy()
 
 
-def could_be_thousands(text: pa.Array) -> np.ndarray:
-    """The cells such as ``1,234``, if no other cell shows what the comma means."""
-    doubtful = matches(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")
-    return doubtful & ~(matches(text, r"\d[.,]\d") & ~doubtful).any()
+def could_be_thousands(text: pa.Array, delimiter: str) -> np.ndarray:
+    """The cells such as ``1,234``, if no other cell shows what the mark means.
+
+    A point is in doubt only beside whole hundreds, and so is a comma that is not the delimiter.
+    """
+    doubtful = matches(text, r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")
+    if not doubtful.any() or (matches(text, r"\d[.,]\d") & ~doubtful).any():
+        return np.zeros(len(text), bool)
+    if matches(text, r"^[-+]?\d{3}$").any():
+        return doubtful
+    return doubtful & matches(text, ",") & (delimiter == ",")
 
 
 def _with_decimal_points(text: pa.Array) -> pa.Array:
     text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
-    text = pc.replace_substring_regex(text, r"^'|(\d)[\p{Zs}'\x{2019}](\d{3})", r"\1\2")
+    text = pc.replace_substring_regex(text, r"^'|[\p{Zs}'\x{2019}](\d{3})", r"\1")
     comma, point = matches(text, r"\d,\d"), matches(text, r"\d\.\d")
     grouping = ""
     if (comma & point).any():
         grouping = "," if matches(text, r",.*\.")[comma & point].all() else "."
-    elif comma.any() and point.any():
-        marks = [(",", comma), (".", point)]
+    elif (comma.any() and point.any()) or matches(text, r"[.,]\d{3}[.,]").any():
+        marks = [(mark, has) for mark, has in ((",", comma), (".", point)) if has.any()]
         grouping = next((m for m, has in marks if matches(text, _GROUPED.format(m))[has].all()), "")
     if grouping:
         text = pc.replace_substring(text, grouping, "")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import parse
 
+from pilotage.data.cells import label
 from pilotage.errors import InputError
 
 ENDINGS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".log", ".gpx", ".gz"}
@@ -79,7 +80,7 @@ def name_reader(pattern: str | None) -> Callable[[str], dict[str, str] | None]:
         *folders, name = Path(source).absolute().parts[-1 - pattern.count("/") :]
         for text, parser in product((stem(name), name), parsers):
             if found := parser.parse("/".join([*folders, text])):
-                fields = {key.lower(): str(value).strip() for key, value in found.named.items()}
+                fields = {key.lower(): label(str(value)) for key, value in found.named.items()}
                 return fields if whole_number(fields.get("release", "0")) is not None else None
         return None
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pilotage.data.cells import label
 from pilotage.data.files import natural, stem
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
@@ -38,7 +39,7 @@ def name_animals(journeys: list[Journey]) -> list[Problem]:
     plain = _by_folder(read) or _by_tag(read)
     name_of = plain or _by_file_name(read) or _one_animal(read)
     for journey in unnamed:
-        journey.animal = name_of(journey)
+        journey.animal = label(name_of(journey))
     if plain or len({_series(journey) for journey in read}) == len({j.animal for j in read}) == 1:
         return []
     names = list(dict.fromkeys(journey.animal for journey in read))
@@ -89,8 +90,8 @@ def number_releases(journeys: list[Journey]) -> list[Problem]:
 
 
 def _by_name(journey: Journey) -> tuple:
-    label = journey.labels.get("release") or journey.labels.get("track", "")
-    within = natural(label) if re.search(r"\d", label) else natural("")
+    given = journey.labels.get("release") or journey.labels.get("track", "")
+    within = natural(given) if re.search(r"\d", given) else natural("")
     return (
         natural(str(Path(journey.source).with_name(stem(journey.source)))),
         within,

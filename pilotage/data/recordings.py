@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pilotage.data import limits
-from pilotage.data.cells import as_text, distinct, matches, plain
+from pilotage.data.cells import as_text, distinct, label, matches, plain
 from pilotage.data.columns import NotATrack, Roles, find_roles
 from pilotage.data.dates import ORDERS, Clock
 from pilotage.data.positions import read_points
@@ -74,8 +74,9 @@ def read_recordings(
         problems.append(Problem(table.name, table.surplus[0], f"{shifted.sum()} dropped: {cause}"))
         points[:, shifted] = np.nan
     if np.isnan(points[0]).all():
-        column = roles["x" if "x" in roles else "latitude"]
-        table.refuse(column, np.isnan(points[0]), "is not a position, nor does any row hold one")
+        pair = [roles[role] for role in ("latitude", "longitude", "x", "y") if role in roles]
+        first = ", ".join(repr(table.text(column)[0].as_py()[:30]) for column in pair)
+        raise InputError(f"{table.name}, line {table.lines[0]}: no position in any row: {first}")
     fate = np.where(np.isnan(points[0]), Fate.NO_POSITION, Fate.KEPT).astype(np.int8)
     if "visible" in roles:
         fate[matches(table.text(roles["visible"]), _FALSE)] = Fate.FLAGGED
@@ -88,13 +89,19 @@ def read_recordings(
         remarks &= np.isnan(clock.seconds)
     recordings = []
     for rows, labels, varying in _groups(table, roles, remarks):
+        if len(lines := table.lines[rows]) == 1:
+            cause = f"ignored: the only row of {' '.join(labels[role] for role in varying)!r}"
+            problems.append(Problem(table.name, int(lines[0]), cause))
+            continue
         # The pattern is the user's own word, unless the column tells rows of the file apart.
         labels = labels | named | {role: labels[role] for role in varying}
         part = " ".join(filter(None, [table.sheet, *(labels[role] for role in varying)]))
         if "tag" in varying:
             labels = {"animal": labels["tag"]} | labels
-        own = points[:, rows], fate[rows], table.lines[rows], clock and clock[rows]
+        own = points[:, rows], fate[rows], lines, clock and clock[rows]
         recordings.append(Recording(table.name, part, labels, *own, orders))
+    if not recordings:
+        raise NotATrack(f"{table.name}: one row for each {varying[-1]}, so not a track")
     return recordings, problems
 
 
@@ -157,6 +164,8 @@ def _groups(
         )
         if not text.null_count:
             values, codes = distinct(text)
+            values, merged = distinct(pa.array(map(label, values)))
+            codes = merged[codes]
             numbers_rows = len(values) > len(table) / 2
             is_flag = set(map(str.lower, values)) in _FLAGS and np.count_nonzero(np.diff(codes)) > 1
             if not (numbers_rows and role in ("tag", "track")) and not (

@@ -82,9 +82,10 @@ class Table:
 
         An empty cell is NaN. So is any other text, unless `strict` makes it an error.
         """
-        if self.delimiter == ",":
-            self._refuse_thousands(column)
         values = as_numbers(self.cells(column))
+        if self.delimiter and np.nanmax(np.abs(values), initial=0) < 1000:
+            cause = "could hold a decimal mark or a thousands separator; write 1.2340 or 1234"
+            self.refuse(column, could_be_thousands(self.text(column), self.delimiter), cause)
         if strict:
             wrong = np.isnan(values) & ~matches(self.text(column), r"^(|na|nan|n/a|null)$")
             self.refuse(column, wrong, "is not a number")
@@ -113,12 +114,6 @@ class Table:
             lines=self.lines[rows],
             cut=self.cut if rows[-1] else None,
         )
-
-    def _refuse_thousands(self, column: str | int) -> None:
-        cells = self.cells(column)
-        if len(cells) and b"," in cells.buffers()[2].to_pybytes():
-            cause = "could hold a decimal comma or a thousands separator; write it with a point"
-            self.refuse(column, could_be_thousands(as_text(cells)), cause)
 
 
 def read_table(
@@ -211,9 +206,11 @@ def _from_workbook(name: str, data: bytes, known: Known | None) -> list[Table]:
     if data.startswith(b"PK"):
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
         limits.check_size(name, sum(member.file_size for member in members))
-    book, tables = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False), []
+    book, tables = CalamineWorkbook.from_filelike(io.BytesIO(data)), []
     for sheet in book.sheet_names:
-        cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        cells = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         rows = [[_spell(cell) for cell in row] for row in cells]
         grid = gather(enumerate(rows, 1), *find_header(rows[:HEAD_ROWS], known))
         tables.append(Table(name, *grid, sheet=sheet))

@@ -80,13 +80,12 @@ def _column(table: Table, column: int, is_date: bool, beside_date: bool = False)
         )
         table.refuse(column, matches(text, r"^\d\d?:\d\d[.,]\d$"), cause)
     clock = None
-    if re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", sample):
+    if re.fullmatch(r"[-+]?(\d{1,3}([.,\s]\d{3})+|\d*)[.,]?\d*([eE][-+]?\d+)?", sample):
         clock = _from_numbers(as_numbers(cells), plain(table.names[column]), is_date, beside_date)
     clock = clock or _from_iso(text, sample) or _from_text(text, is_date)
     unread = min((np.isnan(clock.read(order)) for order in ORDERS), key=np.sum)
-    if (
-        unread.mean() > 0.2 and (wrong := unread & matches(text, r"\d")).mean() > 0.2
-    ) or unread.all():
+    wrong = unread & matches(text, r"\d") if unread.any() else unread
+    if wrong.mean() > 0.2 or unread.all():
         cause = f"cannot be read as a date or time; write it as 2011-05-15 13:18:00, {_WITHOUT}"
         table.refuse(column, wrong if wrong.any() else unread, cause)
     return clock
@@ -136,6 +135,8 @@ def _from_timestamps(cells: pa.Array) -> Clock:
 def _from_numbers(values: np.ndarray, name: str, is_date: bool, beside_date: bool) -> Clock | None:
     """Seconds, Unix times, spreadsheet days or hhmmss; None for the digits of a date."""
     known = np.unique(values[np.isfinite(values)])
+    if not known.size:
+        return None
     middle, step = np.median(known), np.median(np.diff(known)) if len(known) > 1 else 0
     unit = _UNITS.get(name.rpartition("_")[2]) if "_" in name else None
     whole, calendar = not (known % 1).any(), is_date and "stamp" not in name

@@ -49,7 +49,8 @@ def test_numbers(cells):
     ("text", "message"),
     [
         ("a,n\nx,1\n\ny,two\n", "line 4: n 'two' is not a number"),
-        ('a,n\nx,1\ny,"1,234"\n', "line 3: n '1,234' could hold a decimal comma or a thousands"),
+        ('a,n\nx,1\ny,"1,234"\n', "line 3: n '1,234' could hold a decimal mark or a thousands"),
+        ("a;n\nx;980\ny;1.020\n", "line 3: n '1.020' could hold a decimal mark or a thousands"),
         ("a,n\nx,1\ny,2,5\nz,3\n", "line 3: more cells than the 2"),
         ('a,n\nx,1\n"y,2\nz,3\n', "line 3: a cell never ends"),
         (" \n", "is empty"),
