@@ -1,0 +1,120 @@
+"""What all figures share: journal sizes, colours that everyone can tell apart, and saving."""
+
+import functools
+import io
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+COLUMN, PAGE = 85 / 25.4, 175 / 25.4
+"""The widths of one column and of two, in inches."""
+DPI = 300
+
+# Okabe and Ito's palette, and viridis from light to dark, which also survives greyscale.
+BLUE, RED, GREEN, ORANGE, PINK, SKY = PALETTE = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#e69f00",
+    "#cc79a7",
+    "#56b4e9",
+)
+INK, GREY, PALE = "#1a1a1a", "#777777", "#c8c8c8"
+MARKERS = "os^Dv"
+RELEASES = LinearSegmentedColormap.from_list(
+    "releases", mpl.colormaps["viridis"](np.linspace(0.92, 0.08, 16))
+)
+
+_FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Arial Unicode MS", "Noto Sans CJK JP")
+_INSTALLED = {font.name for font in font_manager.fontManager.ttflist}
+STYLE: Any = {
+    "font.family": [name for name in _FONTS if name in _INSTALLED],
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.labelsize": 8,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "legend.handlelength": 1.6,
+    "pdf.fonttype": 42,  # text stays text, which journals ask for
+    "savefig.bbox": "standard",
+    **{f"{axis}tick.labelsize": 7 for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+}
+
+
+class _Figure(Figure):
+    """A figure that shows itself in a notebook, although pyplot does not know it."""
+
+    def _repr_png_(self) -> bytes:
+        return _save(self, "png", dpi=130)
+
+
+def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
+    """Draw in the house style, and leave the caller's own style as it was."""
+
+    @functools.wraps(draw)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> Figure:
+        with mpl.rc_context(STYLE):
+            return draw(*args, **kwargs)
+
+    return wrapper
+
+
+def panels(
+    axes: Any, size: tuple[float, float], rows: int = 1, columns: int = 1, **layout: Any
+) -> tuple[Figure, list[Axes]]:
+    """The caller's axes and their figure, or else a new figure of ``size`` inches."""
+    if axes is None:
+        figure = _Figure(size, layout="constrained")
+        FigureCanvasAgg(figure)
+        axes = figure.subplots(rows, columns, **layout)
+    flat = list(np.ravel(axes))
+    if len(flat) < rows * columns:
+        raise ValueError(f"this figure needs {rows * columns} axes, not {len(flat)}")
+    return flat[0].get_figure(root=True), flat[: rows * columns]
+
+
+def literal(name: object, most: int = 28) -> str:
+    """A user's text as a label: on one line, cut to length, and never read as mathematics."""
+    text = " ".join(str(name).split())
+    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+
+
+def letter(axes: list[Axes], *titles: str) -> None:
+    """Title panels (a), (b) and so on."""
+    for i, (ax, title) in enumerate(zip(axes, titles, strict=False)):
+        ax.set_title(f"({chr(97 + i)}) {title}" if len(axes) > 1 else title)
+
+
+def to_files(figure: Figure) -> dict[str, bytes]:
+    """A figure as PNG and PDF, by file ending. The same figure gives the same bytes."""
+    png = _save(figure, "png", dpi=DPI, pil_kwargs={"compress_level": 3})
+    return {"png": png, "pdf": _save(figure, "pdf", dpi=DPI, metadata={"CreationDate": None})}
+
+
+def _save(figure: Figure, kind: str, **options: Any) -> bytes:
+    file = io.BytesIO()
+    with mpl.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        if engine := figure.get_layout_engine():  # once, and without the draw that saving adds
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+        figure.savefig(file, format=kind, **options)
+    return file.getvalue()
