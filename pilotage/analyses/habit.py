@@ -1,65 +1,85 @@
 """Whether an animal has a habitual route, and its waypoints."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from pilotage.analyses.information import CANDIDATES, Draws, greedy
+from pilotage.analyses.information import CANDIDATES, PAST_THE_STOP, Draws, Information
 from pilotage.analyses.outcome import Outcome
-from pilotage.analyses.route import hyperparameters, integrate_route, sample_route
+from pilotage.analyses.picks import averaging_draws, find_picks, merge_picks
+from pilotage.analyses.route import sample_route
+from pilotage.analyses.route_bits import published_route_bits, route_bits
+from pilotage.analyses.turns import find_turns
 from pilotage.data.flights import Flights
+from pilotage.models.alignment import to_frame
+from pilotage.models.legs import RESOLUTION
 from pilotage.settings import Settings
 
 
 def find_habit(flights: Flights, settings: Settings) -> Outcome:
-    """Judge one animal's last flights, cleaned but not yet resampled."""
-    flights = flights.resample(settings.points, settings.index)
-    fit = sample_route(flights, settings)
-    apart = integrate_route(flights, settings, range(len(flights)))
-    bits = (fit.attrs["log_evidence"] - apart.log_evidence) / np.log(2)
-    has_route = bool(bits > settings.route_threshold)
-    draws = Draws.weighted(flights, hyperparameters(fit, 100))
-    steps, count = greedy(flights, draws)
-    count *= has_route or settings.published
-    picks, mig, log_bf = map(np.array, zip(*steps, strict=True))
-    t = CANDIDATES[picks]
-    seen = flights.at(t[:count])
-    x, y = seen.mean(axis=0).T
-    others = [
-        greedy(flights, draws.subset(np.arange(len(flights)), part), 1)
-        for part in np.arange(100).reshape(5, -1)
-    ]
-    again = [
-        [any(abs(s.candidate - j) <= 5 for s in run[:n]) for j in picks[:count]]
-        for run, n in others
-    ]
-    columns = {
-        "t": t[:count],
-        "x": x,
-        "y": y,
-        "terminal": np.abs(t[:count] - 0.5) > 0.45,
-        "mig_bits": mig[:count],
-        "log_bf": log_bf[:count],
-        "stability": np.mean(again, axis=0),
-        "uncertainty_m": np.sqrt(seen.var(axis=0, ddof=1).sum(axis=-1) / len(flights)),
-        "extent_m": np.zeros(count),
-    }
-    trace = {"t": t, "mig_bits": mig, "log_bf": log_bf, "kept": np.arange(len(t)) < count}
+    """Judge two or more flights of one animal, cleaned but not yet resampled.
+
+    Returns
+    -------
+    The paper's model fitted to the resampled flights, and three results. docs/waypoints.md
+    explains their columns.
+
+    summary : route_bits, route_bits_mcse, has_route, reliable, route_model and waypoint_model.
+    waypoints : a row for each ``rank``, with x and y in metres on the site's plane. Without a
+        route there are none, unless the method is the published one.
+    trace : t, mig_bits, log_bf and kept for each ``step`` of the search, a little past its stop.
+    """
+    resampled = flights.resample(settings.points, settings.index)
+    fit = sample_route(resampled, settings)
+    if settings.published:
+        evidence = published_route_bits(resampled, fit, settings)
+    else:
+        evidence = route_bits(flights, settings)
+    has_route = bool(evidence.bits > settings.route_threshold)
+    wanted = has_route or settings.published
+
+    draws, averaged = averaging_draws(resampled, fit, settings)
+    if settings.waypoint_method == "turns":
+        steps, fitted = find_turns(flights, settings, PAST_THE_STOP, resample=wanted)
+        steps = _by_information(steps, resampled, draws)
+    else:
+        steps, fitted = find_picks(resampled, draws, settings, resample=wanted), True
+    steps["kept"] &= wanted
+    places = to_frame(flights, steps[["x", "y"]].to_numpy())
+    at_an_end = np.minimum(np.abs(places), np.abs(places - 1)) < RESOLUTION
+    steps["terminal"] = at_an_end | steps["t"].isin([0, 1])
+    waypoints = steps[steps["kept"]].drop(columns="kept")
+    if settings.waypoint_method == "information" and not settings.published:
+        waypoints = merge_picks(waypoints, flights.length)
+
     summary = {
-        "route_bits": bits,
-        "route_bits_mcse": np.hypot(fit.attrs["log_evidence_mcse"], apart.mcse) / np.log(2),
+        "route_bits": evidence.bits,
+        "route_bits_mcse": evidence.mcse,
         "has_route": has_route,
-        "reliable": apart.reliable,
-        "route_model": "published",
-        "waypoint_model": "information",
+        "reliable": evidence.reliable and averaged and fitted,
+        "route_model": "published" if settings.published else "pinned offsets",
+        "waypoint_model": settings.waypoint_method,
     }
     results = {
         "summary": xr.Dataset(summary),
-        "waypoints": _table("rank", columns),
-        "trace": _table("step", trace),
+        "waypoints": _numbered(waypoints, "rank"),
+        "trace": _numbered(steps[["t", "mig_bits", "log_bf", "kept"]], "step"),
     }
     return Outcome({fit.attrs["name"]: fit}, results)
 
 
-def _table(row: str, columns: dict[str, np.ndarray]) -> xr.Dataset:
-    numbers = np.arange(len(columns["t"])) + 1
-    return xr.Dataset({name: (row, values) for name, values in columns.items()}, {row: numbers})
+def _by_information(turns: pd.DataFrame, flights: Flights, draws: Draws) -> pd.DataFrame:
+    """The kept turns in the order in which 3.2 picks them, then the others, with its MIG."""
+    information, order, mig_bits = Information(flights, draws), [], []
+    waiting = (turns["t"] * (len(CANDIDATES) - 1)).round().astype(int)
+    while len(waiting):
+        among = waiting[turns["kept"]] if turns["kept"][waiting.index].any() else waiting[:1]
+        step = information.add(among.tolist())
+        order.append(among.eq(step.candidate).idxmax())
+        mig_bits.append(step.mig_bits)
+        waiting = waiting.drop(order[-1])
+    return turns.loc[order].assign(mig_bits=mig_bits)
+
+
+def _numbered(table: pd.DataFrame, name: str) -> xr.Dataset:
+    return xr.Dataset.from_dataframe(table.set_axis(pd.Index(np.arange(len(table)) + 1, name=name)))

@@ -10,6 +10,7 @@ Each new waypoint adds a column to the Cholesky factors of both covariances, whi
 mean and variance of y at every remaining candidate.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -40,7 +41,7 @@ class Draws:
         """Average p(flight | ...) over the same draws (draw, 5) for every flight."""
         alone, first = np.ones(1), np.zeros(1)
         log_weights = [
-            [flights_logp(t, 0 * t, residual, h, alone, first)[0] for h in hyper]
+            [flights_logp(t, np.zeros(len(t), int), residual, h, alone, first)[0] for h in hyper]
             for t, residual in zip(flights.t, _residuals(flights), strict=True)
         ]
         return cls(np.tile(hyper, (len(flights), 1, 1)), np.array(log_weights))
@@ -83,16 +84,16 @@ class Information:
         self._variance = np.stack(np.broadcast_arrays(variance, route_scale**2))
         self._variance += flight_scale**2 / self._others + self._least
 
-    def add(self, candidate: int | None = None) -> Step:
-        """Add this candidate, or the best, and weigh one more waypoint against none (3.4)."""
+    def add(self, among: Sequence[int] | None = None) -> Step:
+        """Add the best candidate, or the best of these, and weigh one more against none (3.4)."""
         squares = np.einsum("...c,...c->...", self._error, self._error)
         log_density = -0.5 * squares / self._variance - np.log(self._variance)
         log_ratio = self._log_ratio[..., None] + log_density[0] - log_density[1]
         top = log_ratio.max(axis=1)
         nats = np.sum(top + np.log(np.exp(log_ratio - top[:, None]).sum(axis=1)), axis=0)
         gains = np.where(self._free, nats - self.mig_bits * np.log(2), 0)  # a repeat adds nothing
-        if candidate is None:
-            candidate = int(np.where(self._free, gains, -np.inf).argmax())
+        allowed = np.flatnonzero(self._free) if among is None else np.array(among)
+        candidate = int(allowed[gains[allowed].argmax()])
         if self._free[candidate]:
             self._log_ratio, self.mig_bits = log_ratio[..., candidate], nats[candidate] / np.log(2)
             self._observe(candidate)

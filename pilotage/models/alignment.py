@@ -12,6 +12,7 @@ from pilotage.models.jit import jit
 SPACING = 0.005
 """The distance between the points of a path, as a share of the beeline."""
 _DETOUR = 4.0  # a stretch is a loop if it is this many times longer than the gap between its ends
+_VICINITY = 0.25  # of the start or goal, beyond which a loop is a detour and not circling there
 _MOST_POINTS = 4000
 
 
@@ -38,7 +39,7 @@ def respace(path: np.ndarray, points: int | None = None) -> np.ndarray:
     return np.interp(np.linspace(0, flown[-1], points), flown, path)
 
 
-def direct_paths(flights: Flights, margin: float = 0.03) -> list[np.ndarray]:
+def direct_paths(flights: Flights, margin: float = 0.025) -> list[np.ndarray]:
     """Each flight without its loops, from where it leaves the start to where it nears the goal.
 
     A flight has left once it is ``margin`` from the start and from all the ground that it circled
@@ -56,12 +57,15 @@ def direct_paths(flights: Flights, margin: float = 0.03) -> list[np.ndarray]:
 
 def _departure(path: np.ndarray, kept: np.ndarray, end: complex, margin: float) -> int:
     """How many of the kept points still belong to the manoeuvres about one end."""
-    jumps = np.flatnonzero(np.diff(kept) > 1)
-    loops = [path[kept[j] : kept[j + 1] + 1] for j in jumps]
-    near = [loop for loop in loops if np.abs(loop - end).max() < 0.25]
-    ground = np.concatenate([[end], *near])
-    close = np.abs(path[kept, None] - ground).min(axis=1) < margin
-    return int(np.max(np.flatnonzero(close & (np.abs(path[kept] - end) < 0.25)), initial=-1)) + 1
+    ground = np.array([end])
+    for jump in np.flatnonzero(np.diff(kept) > 1):
+        loop = path[kept[jump] : kept[jump + 1] + 1]
+        size, apart = np.abs(loop - loop[0]).max(), np.abs(ground - loop[0]).min()
+        if apart < size + margin and np.abs(loop - end).max() < _VICINITY:
+            ground = np.concatenate([ground, loop])
+    near = np.flatnonzero(np.abs(path[kept] - end) < _VICINITY)
+    touching = np.abs(path[kept[near], None] - ground).min(axis=1) < margin
+    return int(near[touching].max(initial=-1)) + 1
 
 
 @jit
@@ -114,22 +118,35 @@ def align(paths: list[np.ndarray], points: int = 100) -> tuple[np.ndarray, np.nd
 
 @jit
 def _warp(reference: np.ndarray, path: np.ndarray) -> np.ndarray:
-    """For each point of the reference, the mean of the path's points that are matched to it."""
+    """For each point of the reference, the mean of the path's points that are matched to it.
+
+    The two may begin and end at different places: a path that is too short is continued parallel
+    to the reference, and one that is too long is cut.
+    """
     cost = np.full((len(reference) + 1, len(path) + 1), np.inf)
     cost[0, 0] = 0
     for i, anchor in enumerate(reference):
         for j, point in enumerate(path):
             gap = (point.real - anchor.real) ** 2 + (point.imag - anchor.imag) ** 2
             cost[i + 1, j + 1] = gap + min(cost[i, j], cost[i, j + 1], cost[i + 1, j])
-    total, count = np.zeros(len(reference), np.complex128), np.zeros(len(reference))
+    low, high = np.zeros(len(reference), np.intp), np.zeros(len(reference), np.intp)
     i, j = len(reference) - 1, len(path) - 1
     while i >= 0:
-        total[i], count[i] = total[i] + path[j], count[i] + 1
+        low[i], high[i] = j, max(high[i], j)
         best = min(cost[i, j], cost[i, j + 1], cost[i + 1, j])
-        if best == cost[i, j]:
-            i, j = i - 1, j - 1
-        elif best == cost[i, j + 1]:
-            i -= 1
-        else:
-            j -= 1
-    return total / count
+        i, j = (
+            (i - 1, j - 1)
+            if best == cost[i, j]
+            else (i - 1, j)
+            if best == cost[i, j + 1]
+            else (i, j - 1)
+        )
+    low[0], high[-1] = high[0], low[-1]
+    matched = np.array([path[low[i] : high[i] + 1].mean() for i in range(len(reference))])
+    for i in range(len(reference) - 2, -1, -1):
+        if low[i + 1] == 0:
+            matched[i] = matched[i + 1] + reference[i] - reference[i + 1]
+    for i in range(1, len(reference)):
+        if high[i - 1] == len(path) - 1:
+            matched[i] = matched[i - 1] + reference[i] - reference[i - 1]
+    return matched
