@@ -54,9 +54,7 @@ def integrate_route(
 ) -> Integral:
     """The evidence for resampled flights without NUTS; ``route`` says which of them share one."""
     rng = stream(settings.seed, fit_name(flights, f"routes {route} of releases"))
-    alone = len(flights) == (1 if route is None else len(set(route)))
-    mirror = (lambda points: points[..., [2, 3, 0, 1, 4]]) if alone else None
-    return integrate(route_target(flights, settings, route), rng, mirror=mirror)
+    return integrate(route_target(flights, settings, route), rng)
 
 
 def hyperparameters(fit: xr.DataTree, count: int) -> np.ndarray:

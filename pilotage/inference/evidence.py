@@ -1,14 +1,14 @@
 """The evidence of a model, in nats, with its Monte Carlo error."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from arviz_stats.base import array_stats
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq
 from scipy.special import expit
 
 from pilotage.inference.proposal import Mixture
+from pilotage.inference.ridges import trace_ridges
 from pilotage.inference.target import Target
 
 MOST_PARETO_K = 0.7
@@ -72,36 +72,17 @@ def integrate(
     target: Target,
     rng: np.random.Generator,
     *,
-    starts: np.ndarray | None = None,
-    mirror: Callable[[np.ndarray], np.ndarray] | None = None,
     draws: int = 500,
     tolerance: float = 0.08,
 ) -> Integral:
     """Adaptive importance sampling, for a few parameters whose draws are not needed from NUTS.
 
-    It starts from a Student-t at each mode, adapts the mixture to its own weighted draws, and
-    ends with a fresh batch whose error is within ``tolerance`` nats and whose Pareto k passes.
-
-    Parameters
-    ----------
-    starts : where to climb from. Default: three of the model's initial points.
-    mirror : maps a mode to another place worth climbing from, if the likelihood has a symmetry.
+    It starts from Student-t densities along the modes and ridges, adapts that mixture to its own
+    weighted draws, and ends with a fresh batch of ``draws`` or more, whose error is within
+    ``tolerance`` nats and whose Pareto k passes.
     """
-    modes: list[_Mode] = []
-    for start in target.starts(rng, 3) if starts is None else starts:
-        if _add_mode(modes, target, start) and mirror:
-            _add_mode(modes, target, mirror(modes[-1].point))
-    if not modes:
-        raise FloatingPointError("the model has no finite density at any starting point")
-    best = max(mode.log_mass for mode in modes)
-    modes = [mode for mode in modes if mode.log_mass > best - 12]
-    mass = np.exp(0.5 * (np.array([mode.log_mass for mode in modes]) - best))
-    proposal = Mixture(  # a wider twin for each mode finds the ridges that leave it
-        np.concatenate([0.7 * mass, 0.3 * mass]) / mass.sum(),
-        np.array([mode.point for mode in modes] * 2),
-        np.array([width * mode.factor for width in (1.0, 1.6) for mode in modes]),
-    )
-    for batch, effort in enumerate((0.6, 1, 1, 2, 2, 4, 8, 16)):
+    proposal = trace_ridges(target, rng)
+    for batch, effort in enumerate((1, 1, 1, 2, 2, 4, 8, 16)):
         points = proposal.draw(rng, int(effort * draws))
         log_weights = target.log_density(points)[0] - proposal.log_density(points)
         weights = np.exp(log_weights - log_weights.max())
@@ -116,31 +97,3 @@ def integrate(
 
 def _pareto_k(weights: np.ndarray) -> float:
     return float(array_stats.pareto_khat(weights[None], tail="right", r_eff=1.0))
-
-
-@dataclass(frozen=True)
-class _Mode:
-    point: np.ndarray
-    factor: np.ndarray
-    log_mass: float
-
-
-def _add_mode(modes: list[_Mode], target: Target, start: np.ndarray) -> bool:
-    """Climb, and add Laplace's approximation at the top unless that mode is already known."""
-
-    def descent(point: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = target.log_density(point)
-        return min(-value[0], 1e30), -gradient[0]
-
-    options = {"gtol": 0.02, "ftol": 1e-12, "maxiter": 300}
-    top = minimize(descent, start, jac=True, method="L-BFGS-B", options=options)
-    known = (np.linalg.norm(np.linalg.solve(m.factor, top.x - m.point)) < 0.5 for m in modes)
-    if top.fun >= 1e30 or any(known):
-        return False
-    steps = 1e-3 * np.eye(target.size)
-    hessian = (target.log_density(top.x - steps)[1] - target.log_density(top.x + steps)[1]) / 2e-3
-    curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
-    curvature = np.clip(np.abs(curvature), 0.1, 1e12)
-    factor = np.linalg.cholesky(axes / curvature @ axes.T)
-    modes.append(_Mode(top.x, factor, -top.fun - 0.5 * np.log(curvature).sum()))
-    return True

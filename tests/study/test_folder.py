@@ -1,0 +1,71 @@
+import pandas as pd
+import pytest
+
+from pilotage.errors import InputError
+from pilotage.settings import resolve
+from pilotage.study.folder import Folder, read_run, read_table, safe_name
+
+
+def write(out, command, **files):
+    with Folder(out) as folder:
+        for name, text in files.items():
+            folder.write_bytes(f"{name}.csv", text.encode())
+        folder.write_run(command, resolve(), {})
+
+
+def texts(folder):
+    return sorted(path.read_text() for path in folder.glob("*.csv"))
+
+
+def test_a_rerun_replaces_its_own_files_and_removes_those_it_no_longer_writes(tmp_path):
+    write(tmp_path, "routes", a="old", b="stale")
+    write(tmp_path, "routes", a="new")
+    assert texts(tmp_path) == ["new"]
+    assert not (tmp_path / "replaced").exists()
+
+
+def test_files_of_the_user_or_of_another_command_are_set_aside(tmp_path):
+    write(tmp_path, "routes", a="ours", b="ours too", d="untouched")
+    (tmp_path / "a.csv").write_text("edited")
+    (tmp_path / "c.csv").write_text("the user's")
+    write(tmp_path, "forecast", a="1", b="2", c="3")
+    assert texts(tmp_path) == ["1", "2", "3", "untouched"]
+    assert texts(tmp_path / "replaced") == ["edited", "ours too", "the user's"]
+
+
+def test_a_run_that_fails_changes_nothing(tmp_path):
+    write(tmp_path, "routes", a="old")
+    with pytest.raises(KeyboardInterrupt), Folder(tmp_path) as folder:
+        folder.write_bytes("a.csv", b"new")
+        raise KeyboardInterrupt
+    assert texts(tmp_path) == ["old"]
+
+
+def test_text_stays_text(tmp_path):
+    names = ["=1+1", "@SUM(A1)", "-2+3", "+x", "'=a", "-5", "007", "NA", 'é,"x']
+    table = pd.DataFrame({"animal": names, "=x": -1.5, "yes": True})
+    with Folder(tmp_path) as folder:
+        folder.write_table("t", table)
+    cells = pd.read_csv(tmp_path / "t.csv", dtype=str, keep_default_na=False)
+    assert list(cells["animal"]) == [f"'{name}" for name in names[:5]] + names[5:]
+    assert cells.iloc[0, 1:].to_dict() == {"'=x": "-1.5", "yes": "true"}
+    assert read_table(tmp_path, "t").equals(table)
+
+
+def test_names_stay_inside_the_folder_and_apart(tmp_path):
+    parts = [("../x", "a"), ("x", "a"), ("X", "a"), ("x_a", ""), ("CON", "é" * 500), ("鳩", "鳥")]
+    names = [safe_name(*part) for part in parts]
+    assert len({name.lower() for name in names}) == len(parts)
+    assert all(
+        name.replace("_", "").replace("-", "").isalnum() and len(name) < 99 for name in names
+    )
+    with pytest.raises(ValueError, match="outside"), Folder(tmp_path / "out") as folder:
+        folder.write_bytes("../x", b"")
+
+
+def test_a_file_in_place_of_the_folder_and_a_newer_format_are_refused(tmp_path):
+    (tmp_path / "run.json").write_text('{"format": 99}')
+    with pytest.raises(InputError, match="cannot write results"):
+        write(tmp_path / "run.json", "routes")
+    with pytest.raises(InputError, match="upgrade"):
+        read_run(tmp_path)
