@@ -2,6 +2,7 @@ from .analyses.animal import find_waypoints as find_waypoints
 from .analyses.animal import fit_route as fit_route
 from .analyses.animal import learning_curve as learning_curve
 from .analyses.animal import route_model as route_model
+from .analyses.controls.record import Control as Control
 from .analyses.prediction import habitual_route as habitual_route
 from .analyses.prediction import predict_flight as predict_flight
 from .data.flights import Flights as Flights
@@ -12,6 +13,7 @@ from .inference.store import load_fits as load_fits
 from .models.distribution import HabitualRoute as HabitualRoute
 from .models.simulate import Behaviour as Behaviour
 from .models.simulate import simulate_tracks as simulate_tracks
+from .report.control_figures import plot_control as plot_control
 from .settings import Settings as Settings
 from .study.cues import analyse_cues as analyse_cues
 from .study.forecast import forecast_routes as forecast_routes

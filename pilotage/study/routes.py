@@ -17,6 +17,7 @@ from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.sampling import SamplingSettings
 from pilotage.settings.waypoints import WaypointSettings
+from pilotage.study.controls import check_controls, run_controls, write_controls
 from pilotage.study.folder import Folder, safe_name
 from pilotage.study.pieces import Finished, Piece, work
 from pilotage.study.route_results import TABLES, RouteResults
@@ -55,6 +56,7 @@ def analyse_routes(
     """
     settings = resolve(config, **options)
     tracks = as_tracks(inputs, settings)
+    hashes = input_hashes(tracks) | check_controls(tracks, settings)
     animals = {safe_name(f.site, f.animal): f for f in tracks.all_flights()}
     files = {
         file: _pieces(flights, settings) for file, flights in animals.items() if len(flights) > 1
@@ -65,12 +67,16 @@ def analyse_routes(
     with Folder(out) as folder:
         finished = dict(work(folder, files, settings, "Fitting animals", client))
         tables = _tables(tracks, animals, finished)
-        results = RouteResults(tracks, **tables, settings=settings, folder=folder.path)
+        controls, tables["failures"] = run_controls(tracks, tables, settings, folder, client)
+        results = RouteResults(
+            tracks, **tables, settings=settings, folder=folder.path, controls=controls
+        )
         if out is not None:
             write_tracks(folder, tracks)
+            write_controls(folder, controls.values())
             for name in TABLES:
                 folder.write_table(name, tables[name])
-            folder.write_run("routes", settings, input_hashes(tracks), **_record(results))
+            folder.write_run("routes", settings, hashes, **_record(results))
     return results
 
 

@@ -1,0 +1,92 @@
+"""Does an animal's own past foretell its journeys better than another animal's past?"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pilotage.analyses.controls import record
+from pilotage.analyses.controls.findings import Findings
+from pilotage.analyses.controls.record import Control, effects, estimate
+from pilotage.analyses.controls.refits import METHOD, Refit, as_outcome, doubts, route_gain
+from pilotage.analyses.controls.statistics import (
+    PERMUTATIONS,
+    Pairs,
+    companies,
+    orders,
+    pair_effects,
+)
+from pilotage.analyses.outcome import Outcome
+from pilotage.data.flights import Flights
+from pilotage.inference.seeds import stream
+from pilotage.settings import Settings
+
+NAME = "own_past"
+QUESTION = "Does an animal's own past foretell its journeys better than another's?"
+_COMPANY = 8
+
+
+def _companies(findings: Findings, settings: Settings) -> list[list[Flights]]:
+    count = max(settings.last_flights, 3)
+    latest = [flights[-count:] for flights in findings.flights if len(flights) > 2]
+    return [
+        [flights[-min(map(len, company)) :] for flights in company]
+        for company in companies(latest, _COMPANY, settings.seed)
+    ]
+
+
+def plan(findings: Findings, settings: Settings) -> list[Refit]:
+    """Each animal, with the company whose pasts it is scored against."""
+    return [
+        Refit(flights.site, flights.animal, "pasts", score, (flights, company))
+        for company in _companies(findings, settings)
+        for flights in company
+    ]
+
+
+def score(flights: Flights, company: list[Flights], settings: Settings) -> Outcome:
+    """The mean route gain of some flights when each animal in turn supplies the two before."""
+    new, rows = flights.resample(settings.points, settings.index), []
+    for other in company:
+        past, scores = other.resample(settings.points, settings.index), []
+        for i in range(2, len(new)):
+            t, xy = (*past.t[i - 2 : i], new.t[i]), (*past.xy[i - 2 : i], new.xy[i])
+            scores.append(route_gain(replace(new[i - 2 : i + 1], t=t, xy=xy), settings))
+        bits, reliable = zip(*scores, strict=True)
+        rows.append((other.animal, np.mean(bits), all(reliable)))
+    return as_outcome(gains=pd.DataFrame(rows, columns=["past", "route_gain_bits", "reliable"]))
+
+
+def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settings) -> Control:
+    """Compare the true matching of animals to pasts with random ones."""
+    parts, gains = [], done.get("gains", pd.DataFrame())
+    for company in _companies(findings, settings) if done else []:
+        site, everyone = company[0].site, [flights.animal for flights in company]
+        own = gains[(gains["site"] == site) & gains["animal"].isin(everyone)]
+        bits = own.pivot(index="animal", columns="past", values="route_gain_bits")
+        if len(names := list(bits.index)) > 1:
+            gain, (a, b) = bits[names].to_numpy(), np.triu_indices(len(names), 1)
+            order = orders(stream(settings.seed, NAME, site, *names), len(names))
+            one, other = order[:, a], order[:, b]
+            lead = gain[one, a] + gain[other, b] - gain[one, b] - gain[other, a]
+            parts.append(Pairs(site, names, lead / 2))
+    if not parts:
+        answer = "Too few animals to tell: no site has two with three usable journeys."
+        return Control(NAME, QUESTION, "too few", answer)
+    labels = {"measure": "route_gain_bits", "comparison": "own past minus another's"}
+    labels |= {"unit": "bits"}
+    rows = [row | labels | {"chance": 0} for row in pair_effects(parts, (-np.inf, np.inf))]
+    verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
+    answer = (
+        f"{record.opening(verdict, rows[0]['n_animals'])} Route gain changed by "
+        f"{estimate(rows[0], True, 'p')} when the two earlier journeys were the animal's own "
+        "rather than another's."
+    ) + doubts(gains["reliable"])
+    methods = (
+        f"Within each animal's last {max(settings.last_flights, 3)} journeys, route gain was "
+        f"computed again with the two earlier journeys taken from each of up to {_COMPANY - 1} "
+        f"other animals at the site, by {METHOD}. The advantage of its own was compared with "
+        f"{PERMUTATIONS:,} random matchings of animals to pasts (one-sided); its interval is a "
+        "jackknife over animals."
+    )
+    return Control(NAME, QUESTION, verdict, answer, methods, effects(rows), gains)

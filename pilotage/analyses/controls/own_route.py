@@ -1,0 +1,90 @@
+"""Is the route the animal's own?
+
+Take two journeys of each of two animals. They can be paired by animal, or crosswise. If the animals
+share one route, each pairing is the closer one half the time, even where one animal is far more
+precise than the other. Merely comparing distances within and between animals would mistake such a
+difference in precision for a difference in route.
+"""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from pilotage.analyses.controls import record
+from pilotage.analyses.controls.distances import distances
+from pilotage.analyses.controls.findings import Findings
+from pilotage.analyses.controls.record import Control, effects, estimate, number
+from pilotage.analyses.controls.statistics import (
+    PERMUTATIONS,
+    Pairs,
+    companies,
+    orders,
+    pair_effects,
+)
+from pilotage.data.flights import Flights
+from pilotage.inference.seeds import stream
+from pilotage.settings import Settings
+
+QUESTION = "Is the route the animal's own?"
+COMPANY = 32
+_MOST_JOURNEYS = 8
+
+
+def own_route(findings: Findings, settings: Settings) -> Control:
+    """How often an animal's last journeys match each other better than they match another's."""
+    count = min(settings.last_flights, _MOST_JOURNEYS)
+    latest = [flights[-count:] for flights in findings.flights if len(flights) > 1]
+    parts = [
+        _match(company, settings.seed) for company in companies(latest, COMPANY, settings.seed)
+    ]
+    if not parts:
+        answer = "Too few animals to tell: no site has two with repeated journeys."
+        return Control("own_route", QUESTION, "too few", answer)
+    labels = {"measure": "matched", "comparison": "by animal against crosswise", "unit": "%"}
+    rows = [row | labels for row in pair_effects([pairs for pairs, _ in parts], (0, 100))]
+    details = pd.concat([each for _, each in parts], ignore_index=True)
+    verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
+    answer = (
+        f"{record.opening(verdict, rows[0]['n_animals'])} Of two animals' last journeys, those of "
+        f"the same animal were the closer match in {estimate(rows[0], p='p')} of comparisons, "
+        f"against 50% by chance. Journeys typically lay {number(details['own_m'].median())} m from "
+        f"the same animal's and {number(details['others_m'].median())} m from other animals'."
+    )
+    methods = (
+        f"To test whether routes were individual, each animal's last {count} journeys were set "
+        f"beside those of up to {COMPANY - 1} others at its site. For every two journeys of each of "
+        "two animals, we asked whether pairing them by animal gave a smaller sum of squared "
+        "nearest-neighbour distances than pairing them crosswise. The share of such matches was "
+        f"compared with {PERMUTATIONS:,} permutations of journeys among animals, within their "
+        "place in the order of release (one-sided); its interval is a jackknife over animals."
+    )
+    return Control("own_route", QUESTION, verdict, answer, methods, effects(rows), details)
+
+
+def _match(company: list[Flights], seed: int) -> tuple[Pairs, pd.DataFrame]:
+    site, names = company[0].site, [flights.animal for flights in company]
+    apart = distances([xy for flights in company for xy in flights.xy], company[0].length)
+    apart = (apart + apart.T) / 2
+    counts = np.array([len(flights) for flights in company])
+    rng, slots = stream(seed, "own route", site, *names), []
+    for back in range(counts.max()):  # which journey each animal holds, counted from its last
+        present = np.flatnonzero(counts > back)
+        slot = np.zeros((PERMUTATIONS + 1, len(company)), np.intp)
+        slot[:, present] = (counts.cumsum() - 1 - back)[present][orders(rng, len(present))]
+        slots.append(slot)
+    a, b = np.triu_indices(len(company), 1)
+    shared, squares = np.minimum(counts[a], counts[b]), apart**2
+    wins = np.zeros((PERMUTATIONS + 1, len(a)))
+    for (_, one), (back, other) in combinations(enumerate(slots), 2):
+        own = squares[one, other]
+        crosswise = squares[one[:, a], other[:, b]] + squares[one[:, b], other[:, a]]
+        wins += np.sign(crosswise - (own[:, a] + own[:, b])) * (shared > back)
+    pairs = Pairs(site, names, 50 + 100 * wins / (shared * (shared - 1)))
+    owner = np.repeat(np.arange(len(company)), counts)
+    np.fill_diagonal(apart, np.nan)
+    details = pairs.by_animal().assign(
+        own_m=[np.nanmedian(apart[owner == i][:, owner == i]) for i in range(len(company))],
+        others_m=[np.median(apart[owner == i][:, owner != i]) for i in range(len(company))],
+    )
+    return pairs, details

@@ -1,0 +1,55 @@
+"""Where else a waypoint might have been: anywhere on the animal's own route, away from its ends."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pilotage.analyses.controls.findings import KEYS, Findings
+from pilotage.models.alignment import align, direct_paths, respace, to_frame, to_plane
+from pilotage.settings import Settings
+
+PLACES = 500
+REACH = 0.05
+"""As a share of the beeline: waypoints this near are the same, and this near an end, terminal."""
+SLIDING = (
+    "each animal's waypoints were slid together along its own mean route, wrapping round at the "
+    "ends to keep their spacing. Terminal waypoints, and the route within "
+    f"{REACH:.0%} of the beeline's length from the start or goal, were left out"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """A route as `PLACES` evenly spaced places (place, 2), and the places `at` its waypoints."""
+
+    site: str
+    animal: str
+    beeline: float
+    places: np.ndarray
+    at: np.ndarray
+    waypoints: pd.DataFrame
+
+    def slid(self, shifts: np.ndarray) -> np.ndarray:
+        """The waypoints' places after each shift, shape (shift, waypoint)."""
+        return (self.at + shifts[:, None]) % PLACES
+
+
+def courses(findings: Findings, settings: Settings) -> list[Course]:
+    """The course of each animal that has waypoints other than terminal ones."""
+    interior = findings.waypoints[~findings.waypoints["terminal"].astype(bool)]
+    waypoints, found = dict(list(interior.groupby(KEYS))), []
+    for flights in findings.flights:
+        if (own := waypoints.get((flights.site, flights.animal))) is None:
+            continue
+        matched, weights = align(direct_paths(flights[-settings.last_flights :]))
+        route = respace(weights @ matched, 4 * PLACES)
+        inner = np.flatnonzero(np.minimum(np.abs(route), np.abs(route - 1)) > REACH)
+        points = to_frame(flights, own[["x", "y"]].to_numpy(float))
+        nearest = np.abs(route - points[:, None]).argmin(axis=1)
+        if (kept := np.isin(nearest, inner)).any():
+            places = route[inner[np.arange(PLACES) * len(inner) // PLACES]]
+            at = np.abs(places - route[nearest[kept], None]).argmin(axis=1)
+            names = flights.site, flights.animal
+            found.append(Course(*names, flights.length, to_plane(flights, places), at, own[kept]))
+    return found

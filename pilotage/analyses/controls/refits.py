@@ -1,0 +1,45 @@
+"""Route gain for the costly controls, which need it thousands of times and need no draws."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from pilotage.analyses.outcome import Outcome
+from pilotage.analyses.route import integrate_route
+from pilotage.data.flights import Flights
+from pilotage.settings import Settings
+
+METHOD = "adaptive importance sampling, checked by Pareto k"
+
+
+@dataclass(frozen=True)
+class Refit:
+    """One animal's share of a costly control: ``function(*data, settings)`` gives `as_outcome`."""
+
+    site: str
+    animal: str
+    label: str
+    function: Callable[..., Outcome]
+    data: tuple[Any, ...]
+
+
+def as_outcome(**tables: pd.DataFrame) -> Outcome:
+    """Tables of numbers in the form in which they are stored."""
+    return Outcome(results={name: xr.Dataset.from_dataframe(rows) for name, rows in tables.items()})
+
+
+def route_gain(window: Flights, settings: Settings) -> tuple[float, bool]:
+    """The bits of the last of three resampled flights, and whether both integrals passed."""
+    together, apart = (integrate_route(window, settings, route) for route in (None, [0, 0, 1]))
+    bits = (together.log_evidence - apart.log_evidence) / math.log(2)
+    return bits, together.reliable and apart.reliable
+
+
+def doubts(reliable: pd.Series) -> str:
+    """A sentence to end an answer with, if some of the work missed its diagnostics."""
+    missed = int((~reliable.astype(bool)).sum())
+    return f" {missed} of {len(reliable)} refits missed their diagnostics." if missed else ""

@@ -1,0 +1,176 @@
+"""Do the conclusions survive other priors, resolutions and indices?"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pilotage.analyses.controls import record
+from pilotage.analyses.controls.findings import KEYS, Findings
+from pilotage.analyses.controls.groups import groups
+from pilotage.analyses.controls.learning import trend
+from pilotage.analyses.controls.measures import ROUTE_GAIN, trends
+from pilotage.analyses.controls.placement import REACH
+from pilotage.analyses.controls.record import ALPHA, Control, effects, number
+from pilotage.analyses.controls.refits import METHOD, Refit, as_outcome, doubts, route_gain
+from pilotage.analyses.habit import find_habit
+from pilotage.analyses.learning import windows
+from pilotage.analyses.outcome import Outcome
+from pilotage.data.flights import Flights
+from pilotage.models.routes import resolve_priors
+from pilotage.settings import Settings
+from pilotage.settings.routes import LogNormal, RoutePriors
+
+NAME, QUESTION = "robustness", "Do the conclusions survive other priors, resolutions and indices?"
+AS_RUN = "as run"
+SHARES = {"has_route": "verdicts on routes", "waypoints": "waypoints"}
+LEAST_SHARE = 80
+"""The percentage of each of `SHARES` that must stay for a conclusion to count as surviving."""
+_TESTS = {"route_gain_bits": "the trend in route gain", "groups": "its difference between groups"}
+
+
+def variants(settings: Settings, beeline: float) -> dict[str, dict[str, Any]]:
+    """The changes of settings to try, one at a time."""
+
+    def priors(median: float, sd: float) -> dict[str, RoutePriors]:
+        changed = {
+            name: LogNormal(median=median * prior.median, sd=min(sd * prior.sd, 10))
+            for name, prior in resolve_priors(settings.route_priors, beeline)
+        }
+        return {"route_priors": RoutePriors(**changed)}
+
+    given, index = settings.points, "time" if settings.index == "distance" else "distance"
+    points = (100, 200) if given == "all" else (max(given // 2, 5), 2 * given)
+    return {
+        "priors twice as wide": priors(1, 2),
+        "prior medians tripled": priors(3, 1),
+        "prior medians at a third": priors(1 / 3, 1),
+        **{f"{count} points": {"points": count} for count in points},
+        f"index by {index}": {"index": index},
+    }
+
+
+def plan(findings: Findings, settings: Settings) -> list[Refit]:
+    """Every animal under every variant."""
+    return [
+        Refit(flights.site, flights.animal, label, refit, (flights, changes))
+        for flights in findings.flights
+        if len(flights) > 1
+        for label, changes in variants(settings, flights.length).items()
+    ]
+
+
+def refit(flights: Flights, changes: dict[str, Any], settings: Settings) -> Outcome:
+    """An animal's verdict, waypoints and route gains under changed settings."""
+    settings = settings.model_copy(update=changes)
+    habit = find_habit(flights[-settings.last_flights :], settings)
+    resampled = windows(flights.resample(settings.points, settings.index))
+    gains = [(release, *route_gain(window, settings)) for release, window in resampled.items()]
+    route = {name: habit.results["summary"][name].item() for name in ("route_bits", "has_route")}
+    checks = [fit.attrs["converged"] for fit in habit.fits.values()] + [ok for *_, ok in gains]
+    route["reliable"] = bool(habit.results["summary"]["reliable"]) and all(checks)
+    waypoints = habit.results["waypoints"][["x", "y", "terminal"]].to_dataframe()
+    return as_outcome(
+        routes=pd.DataFrame([route]),
+        waypoints=waypoints.reset_index(drop=True),
+        learning=pd.DataFrame(
+            [g[:2] for g in gains], columns=["release", ROUTE_GAIN.column], dtype=float
+        ),
+    )
+
+
+def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settings) -> Control:
+    """Set each variant's conclusions beside those of the run."""
+    if not done:
+        return Control(NAME, QUESTION, "too few", "No animal has two usable journeys.")
+    labels = list(dict.fromkeys(done["routes"]["label"]))
+    rows, details = _tests(findings, settings, AS_RUN), []
+    for label in labels:
+        tables = {name: table[table["label"] == label] for name, table in done.items()}
+        tables["learning"] = tables["learning"].astype({"release": int}).assign(mig_bits=np.nan)
+        changed = replace(findings, **tables)  # type: ignore[arg-type]
+        vars(changed)["distances"] = findings.distances  # the flights are the same
+        details.append(each := _agreement(findings, changed))
+        rows += _tests(changed, settings, label) + _shares(each, label)
+    table, each = effects(rows), pd.concat(details, ignore_index=True)
+    sentences, survived = _answer(table)
+    verdict: record.Verdict = "yes" if survived else "no"
+    opening = f"Yes, under all {len(labels)} variants." if survived else "Not all of them."
+    methods = (
+        f"The analysis was repeated under {len(labels)} variants ({record.listing(labels)}), with "
+        f"route gain by {METHOD}. A conclusion counted as surviving if the test of the trend in "
+        f"route gain, and of any difference in it between groups, gave the same answer at {ALPHA}, "
+        f"and if {LEAST_SHARE}% of the verdicts on routes were unchanged and {LEAST_SHARE}% of the "
+        f"waypoints recurred within {REACH:.0%} of the beeline's length."
+    )
+    answer = " ".join([opening, *sentences]) + doubts(each["reliable"])
+    return Control(NAME, QUESTION, verdict, answer, methods, table, each)
+
+
+def _tests(findings: Findings, settings: Settings, label: str) -> list[dict[str, Any]]:
+    slopes = trends(findings.journeys, ROUTE_GAIN)
+    rows = [trend(slopes, ROUTE_GAIN)] if len(slopes) else []
+    if compared := groups(findings, settings):
+        tests = compared.table.query("comparison == 'rate: any difference'")
+        rows += [
+            {"measure": "groups", "p": row.p, "n_animals": row.n_animals}
+            for row in tests[tests["measure"] == ROUTE_GAIN.column].itertuples()
+        ]
+    return [row | {"comparison": label} for row in rows]
+
+
+def _agreement(findings: Findings, changed: Findings) -> pd.DataFrame:
+    """For each animal, both verdicts, and how many of the run's waypoints the variant found."""
+
+    def interior(study: Findings) -> dict[Any, np.ndarray]:
+        table = study.waypoints[~study.waypoints["terminal"].astype(bool)]
+        return {key: own[["x", "y"]].to_numpy(float) @ [1, 1j] for key, own in table.groupby(KEYS)}
+
+    before, after, counts = interior(findings), interior(changed), []
+    for flights in findings.flights:
+        key = flights.site, flights.animal
+        gaps = np.abs(np.subtract.outer(before.get(key, []), after.get(key, [])))
+        counts.append((*key, len(gaps), (gaps < REACH * flights.length).any(axis=1).sum()))
+    run = findings.routes[[*KEYS, "route_bits", "has_route"]]
+    found = pd.DataFrame(counts, columns=[*KEYS, "n_waypoints_as_run", "n_found_again"])
+    each = changed.routes.merge(run, on=KEYS, suffixes=("", "_as_run")).merge(found, on=KEYS)
+    return each.rename(columns={"label": "variant"})
+
+
+def _shares(each: pd.DataFrame, label: str) -> list[dict[str, Any]]:
+    shares = {"has_route": (each["has_route"] == each["has_route_as_run"]).mean()}
+    if total := each["n_waypoints_as_run"].sum():
+        shares["waypoints"] = each["n_found_again"].sum() / total
+    common = {"comparison": label, "unit": "% unchanged", "n_animals": each["animal"].nunique()}
+    return [common | {"measure": name, "estimate": 100 * share} for name, share in shares.items()]
+
+
+def _answer(table: pd.DataFrame) -> tuple[list[str], bool]:
+    sentences, survived = [], True
+    for measure, rows in table.groupby("measure", sort=False):
+        if measure in SHARES:
+            broken = rows["estimate"] < LEAST_SHARE
+            words = f"{_range(rows['estimate'])}% of {SHARES[str(measure)]} were unchanged"
+        elif rows["p"].notna().all():
+            found = (rows["p"] < ALPHA) * np.where(rows["estimate"] < 0, -1, 1)
+            broken, first = found != found.iloc[0], rows.iloc[0]
+            words = f"{_TESTS[str(measure)]} was "
+            if np.isfinite(first["estimate"]):
+                words += f"{_range(rows['estimate'], True)} {first['unit']}, and "
+            words += (
+                f"{'clear' if found.iloc[0] else 'not clear'} as run ({record.p_value(first['p'])})"
+            )
+            words += "" if broken.any() else " and in every variant"
+        else:
+            continue
+        if broken.any():
+            survived = False
+            lapse = f"under {LEAST_SHARE}%" if measure in SHARES else "otherwise"
+            words += f", but {lapse} with {record.listing(rows.loc[broken, 'comparison'])}"
+        sentences.append(f"{words[0].upper()}{words[1:]}.")
+    return sentences, survived
+
+
+def _range(values: pd.Series, sign: bool = False) -> str:
+    return " to ".join(dict.fromkeys(number(v, sign) for v in (values.min(), values.max())))

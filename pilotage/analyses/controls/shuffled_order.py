@@ -1,0 +1,76 @@
+"""Does route gain rise more than in shuffled orders of the same flights?
+
+The true order and an animal's few shuffled ones are exchangeable if nothing is learnt. Drawing one
+of them for each animal therefore gives an exact test with far more orders than were fitted.
+"""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from pilotage.analyses.controls import record
+from pilotage.analyses.controls.findings import KEYS, Findings
+from pilotage.analyses.controls.learning import SHUFFLED
+from pilotage.analyses.controls.measures import ROUTE_GAIN, slope_weights
+from pilotage.analyses.controls.record import Control, effects, estimate, number
+from pilotage.analyses.controls.refits import METHOD, Refit, as_outcome, doubts, route_gain
+from pilotage.analyses.controls.statistics import PERMUTATIONS, mean_effect, permutation_p
+from pilotage.analyses.outcome import Outcome
+from pilotage.data.flights import Flights
+from pilotage.inference.seeds import stream
+from pilotage.settings import Settings
+
+NAME, QUESTION = "shuffled_order", "Does route gain rise more than in shuffled orders?"
+
+
+def plan(findings: Findings, settings: Settings) -> list[Refit]:
+    """The animals whose series of route gains is long enough for `measures.trends`."""
+    enough = [flights for flights in findings.flights if len(flights) > 3]
+    least = np.median([len(flights) - 2 for flights in enough] or [0]) / 2
+    return [
+        Refit(flights.site, flights.animal, "shuffles", shuffle, (flights, settings.shuffles))
+        for flights in enough
+        if len(flights) - 2 >= least
+    ]
+
+
+def shuffle(flights: Flights, count: int, settings: Settings) -> Outcome:
+    """The slope of route gain in the true order (0) and in ``count`` random ones."""
+    flights = flights.resample(settings.points, settings.index)
+    rng, rows = stream(settings.seed, NAME, flights.site, flights.animal), []
+    gain = cache(lambda *window: route_gain(flights[list(window)], settings))
+    for k in range(count + 1):
+        order = rng.permutation(len(flights)) if k else np.arange(len(flights))
+        scores = [gain(*sorted(order[i - 2 : i]), order[i]) for i in range(2, len(order))]
+        bits, reliable = zip(*scores, strict=True)
+        rows.append((k, slope_weights(flights.releases[2:]) @ bits, all(reliable)))
+    return as_outcome(slopes=pd.DataFrame(rows, columns=["order", "slope", "reliable"]))
+
+
+def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settings) -> Control:
+    """Compare the mean slope with those of random combinations of the animals' orders."""
+    if not done:
+        return Control(NAME, QUESTION, "too few", "No animal has four usable journeys.")
+    slopes = done["slopes"]
+    true, total = slopes[slopes["order"] == 0], np.zeros(PERMUTATIONS + 1)
+    sites = true["animal"].value_counts()
+    for (site, animal), own in slopes.groupby(KEYS):
+        rng = stream(settings.seed, NAME, "combinations", str(site), str(animal))
+        chosen = np.r_[0, rng.integers(len(own), size=PERMUTATIONS)]
+        total += own["slope"].to_numpy()[chosen] / sites[animal] / len(sites)
+    row = ROUTE_GAIN.describe(mean_effect(true["slope"], true["animal"]))
+    row |= {"comparison": SHUFFLED, "chance": total[1:].mean(), "p": permutation_p(total)}
+    verdict = record.judge(row["p"], len(sites))
+    low, high = (number(value, True) for value in np.quantile(total[1:], [0.025, 0.975]))
+    answer = (
+        f"{record.opening(verdict, len(sites))} Route gain changed by {estimate(row, True)}, where "
+        f"95% of shuffled orders gave {low} to {high} ({record.p_value(row['p'])})."
+    ) + doubts(slopes["reliable"])
+    methods = (
+        f"Route gain was computed anew, by {METHOD}, for {settings.shuffles} random orders of each "
+        "animal's journeys, so that the null distribution kept the overlap of successive windows. "
+        f"The mean slope was compared with {PERMUTATIONS:,} random combinations of the animals' "
+        "orders (one-sided)."
+    )
+    return Control(NAME, QUESTION, verdict, answer, methods, effects([row]), slopes)

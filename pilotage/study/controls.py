@@ -1,0 +1,148 @@
+"""Running the controls of a study of routes, and keeping them in its folder."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pilotage.analyses.controls.features import landscape
+from pilotage.analyses.controls.findings import Findings
+from pilotage.analyses.controls.groups import grouping
+from pilotage.analyses.controls.record import Control
+from pilotage.data.tracks import Tracks
+from pilotage.errors import InputError
+from pilotage.inference.tasks import TaskFailure
+from pilotage.settings import Settings, resolve
+from pilotage.settings.controls import COSTLY, QUICK, ControlSettings
+from pilotage.settings.routes import RouteSettings
+from pilotage.settings.run import RunSettings
+from pilotage.settings.sampling import SamplingSettings
+from pilotage.settings.waypoints import WaypointSettings
+from pilotage.study.folder import Folder, read_table, safe_name
+from pilotage.study.pieces import Piece, work
+
+_WORDS = ("name", "question", "verdict", "answer", "methods")
+_TABLES = {"table": "", "details": "_details", "series": "_series"}
+_NEEDS = {"groups": "by, a column to compare", "features": "features, a GeoJSON file"}
+
+type Failures = list[dict[str, str]]
+
+
+def check_controls(tracks: Tracks, settings: Settings) -> dict[str, str]:
+    """Refuse a column or features that the controls could not use; give the features' SHA-256."""
+    grouping(tracks, settings.by)
+    landscape(tracks, settings)
+    if "features" in settings.controls and settings.features is None:
+        raise InputError(f"the control features needs the setting {_NEEDS['features']}")
+    if "groups" in settings.controls and grouping(tracks, settings.by) is None:
+        raise InputError(f"the control groups needs the setting {_NEEDS['groups']}")
+    files = [settings.features] if settings.features else []
+    return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+def run_controls(
+    tracks: Tracks,
+    tables: Mapping[str, pd.DataFrame],
+    settings: Settings,
+    folder: Folder,
+    client: Any = None,
+) -> tuple[dict[str, Control], pd.DataFrame]:
+    """The chosen controls that apply, and ``tables["failures"]`` with any failures of theirs."""
+    findings, controls = _findings(tracks, tables), {}
+    failures: Failures = []
+    for name in settings.chosen_controls:
+        try:
+            if name in QUICK:
+                controls[name] = getattr(_module(name), name)(findings, settings)
+            else:
+                controls[name] = _costly(name, findings, settings, folder, client, failures)
+        except Exception as error:  # it must not cost the user the results that it checks
+            failures.append(_failure("", "", f"control {name}", TaskFailure.of(error)))
+    table = pd.concat([tables["failures"], pd.DataFrame(failures)]) if failures else None
+    done = {name: control for name, control in controls.items() if control}
+    return done, tables["failures"] if table is None else table.reset_index(drop=True)
+
+
+def run_control(name: str, results: Any, options: dict[str, Any], client: Any = None) -> Control:
+    """One control of a `RouteResults`. A costly one keeps its refits in the results' folder."""
+    settings = resolve(results.settings, **options)
+    if fixed := set(options) - {"seed", *ControlSettings.model_fields, *RunSettings.model_fields}:
+        raise InputError(f"a control cannot change {', '.join(sorted(fixed))}: run the study again")
+    if name not in (*QUICK, *COSTLY):
+        raise InputError(f"no control {name!r}; there are {', '.join((*QUICK, *COSTLY))}")
+    findings = _findings(results.tracks, vars(results))
+    if name in QUICK:
+        if control := getattr(_module(name), name)(findings, settings):
+            return control
+        raise InputError(f"the control {name} needs the setting {_NEEDS[name]}")
+    failures: Failures = []
+    with Folder(results.folder) as folder:
+        control = _costly(name, findings, settings, folder, client, failures)
+    if failures:
+        raise RuntimeError(f"{len(failures)} refits failed; the first: {failures[0]}")
+    return control
+
+
+def _module(name: str) -> Any:
+    """A control's file, imported only now, since the costly ones bring PyMC with them."""
+    return import_module(f"pilotage.analyses.controls.{name}")
+
+
+def _findings(tracks: Tracks, tables: Mapping[str, pd.DataFrame]) -> Findings:
+    found = (tables[name] for name in ("learning", "routes", "waypoints"))
+    return Findings(tracks, tracks.all_flights(), *found)
+
+
+def _costly(
+    name: str, findings: Findings, settings: Settings, folder: Folder, client: Any, failed: Failures
+) -> Control:
+    sections = (SamplingSettings, RouteSettings, WaypointSettings)
+    files: dict[str, dict[str, Piece]] = defaultdict(dict)
+    owners, parts = {}, defaultdict(list)
+    for refit in _module(name).plan(findings, settings):
+        file = f"controls/{name}/{safe_name(refit.site, refit.animal)}"
+        files[file][refit.label] = Piece(refit.function, refit.data, sections)
+        owners[file] = refit.site, refit.animal
+    finished = dict(work(folder, files, settings, f"Control: {name}", client))
+    for file, (site, animal) in owners.items():  # in the plan's order, not that of finishing
+        for label, failure in finished[file].failures.items():
+            failed.append(_failure(site, animal, f"control {name}: {label}", failure))
+        for label, results in finished[file].results.items():
+            for table, rows in results.items():
+                names = pd.DataFrame(
+                    {"site": site, "animal": animal, "label": label}, rows["index"]
+                )
+                parts[table].append(names.join(rows.to_dataframe()))
+    if files and not parts:
+        raise RuntimeError(f"every refit failed; the first: {failed[-1]['error']}")
+    done = {table: pd.concat(rows, ignore_index=True) for table, rows in parts.items()}
+    return _module(name).conclude(findings, done, settings)
+
+
+def _failure(site: str, animal: str, piece: str, failure: TaskFailure) -> dict[str, str]:
+    names = {"site": site, "animal": animal, "piece": piece}
+    return names | {"error": failure.message, "details": failure.details}
+
+
+def write_controls(folder: Folder, controls: Iterable[Control]) -> None:
+    """Write controls.csv, with a row a question, and each control's tables under controls/."""
+    words = []
+    for control in controls:
+        words.append([getattr(control, name) for name in _WORDS])
+        for part, ending in _TABLES.items():
+            table = getattr(control, part)
+            folder.write_table(f"controls/{control.name}{ending}", table, csv=not table.empty)
+    folder.write_table("controls", pd.DataFrame(words, columns=list(_WORDS)))
+
+
+def load_controls(folder: str | Path) -> dict[str, Control]:
+    """The controls that a run saved."""
+    controls = {}
+    for name, *words in read_table(folder, "controls").itertuples(index=False):
+        tables = [read_table(folder, f"controls/{name}{ending}") for ending in _TABLES.values()]
+        controls[name] = Control(name, *words, *tables)
+    return controls
