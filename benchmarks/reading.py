@@ -10,13 +10,14 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 
 from pilotage.data.tracks import read_tracks
 
 PATTERN = "{group}_{animal}_{site}_{release}"
-ROUNDS = 5
+ROUNDS = 7
 
 
 def bare_pandas(folder):
@@ -58,7 +59,7 @@ def main(folder):
     rounds = [
         [cpu_seconds(read, folder) for read in (bare_pandas, pilotage)] for _ in range(ROUNDS)
     ]
-    bare, ours = map(min, zip(*rounds, strict=True))
+    bare, ours = map(median, zip(*rounds, strict=True))
     print(f"pandas {bare:.2f} s, read_tracks {ours:.2f} s: ratio {ours / bare:.2f} (target 1.5)")
     costs = []
     for copies in (1, 10):

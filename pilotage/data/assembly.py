@@ -1,6 +1,7 @@
 """From recordings to numbered journeys at sites."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -62,7 +63,7 @@ def _order(recording: Recording, preferred: str) -> str:
     return next(order for order in (preferred, *ORDERS) if order in recording.orders)
 
 
-def _doubt(recording: Recording, orders: list[str]) -> Problem | None:
+def _doubt(recording: Recording, orders: Sequence[str]) -> Problem | None:
     """The first date of a recording that the remaining orders read differently."""
     own, clock = {_order(recording, order) for order in orders}, recording.clock
     if len(own) < 2 or clock is None or clock.codes is None:

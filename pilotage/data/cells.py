@@ -28,17 +28,27 @@ def label(text: str) -> str:
 
 def as_text(cells: pa.Array) -> pa.Array:
     """The cells as trimmed text, empty where they hold nothing."""
-    return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
+    return pc.utf8_trim_whitespace(_filled(cells))
+
+
+def as_ascii(cells: pa.Array) -> pa.Array:
+    """Like `as_text` at half the cost, but leaving unusual spaces."""
+    return pc.ascii_trim_whitespace(_filled(cells))
+
+
+def _filled(cells: pa.Array) -> pa.Array:
+    text = cells if cells.type == pa.string() else cells.cast(pa.string())
+    return text.fill_null("") if text.null_count else text
 
 
 def as_numbers(cells: pa.Array) -> np.ndarray:
     """The cells as floats, NaN where they hold no finite number."""
     if not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
-        cells = as_text(cells)
+        cells = as_ascii(cells)
     try:
         numbers = cells.cast(pa.float64(), safe=False)
     except pa.ArrowInvalid:
-        cells = _with_decimal_points(cells)
+        cells = _with_decimal_points(as_text(cells))
         numbers = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None).cast("float64")
     values = numbers.to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(values), values, np.nan)

@@ -119,13 +119,13 @@ def split_outings(track: Track) -> list[Track]:
     if track.fault or not track.timed or track.release is not None:
         return [track]
     gaps = np.diff(track.seconds[track.good])
-    pauses = np.flatnonzero(gaps > max(1800, 50 * np.median(gaps))) + 1 if gaps.max() > 1800 else []
-    if not len(pauses):
+    if gaps.max() <= 1800:
         return [track]
+    pauses = (np.flatnonzero(gaps > max(1800, 50 * np.median(gaps))) + 1).tolist()
     points = track.points[:, track.good]
     extent = distance(points, points[:, 0]).max()
     cuts = [0]
-    for pause, following in zip(pauses, [*pauses[1:], len(track.good)], strict=True):
+    for pause, following in pairwise([*pauses, len(track.good)]):
         before, after = points[:, cuts[-1] : pause], points[:, pause:following]
         if min(before.shape[1], after.shape[1]) < 2 * FEWEST_FIXES:
             continue

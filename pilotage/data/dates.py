@@ -42,10 +42,13 @@ class Clock:
         """The orders in which the most rows can be read and the most midnights pass unbroken."""
         if self.codes is None:
             return frozenset(ORDERS)
+        if len(self.dates) == 1:
+            valid = frozenset(o for o in ORDERS if not np.isnan(midnight(self.dates[0], o)))
+            return valid or frozenset(ORDERS)
         scores = {}
         for order in ORDERS:
             times = self.read(order)
-            unbroken = (np.diff(np.sort(times)) < 3600).sum() if len(self.dates) > 1 else 0
+            unbroken = (np.diff(np.sort(times)) < 3600).sum()
             scores[order] = np.isfinite(times).sum(), unbroken
         return frozenset(order for order in ORDERS if scores[order] == max(scores.values()))
 

@@ -19,7 +19,8 @@ type Known = Callable[[str], int]
 
 HEAD_ROWS = 100
 _DELIMITERS = ",;\t|"
-_WORD = re.compile("[A-Za-z]+")
+_WORD = re.compile(r"[^\W\d]")
+_TWO_WORDS = re.compile(r"[A-Za-z][^,;\t|]*[,;\t|][^A-Za-z]*[A-Za-z]")
 _VALUE = re.compile(r"[-+]?[\d.,]*\d")
 
 
@@ -33,12 +34,14 @@ class Grid(NamedTuple):
     surplus: Sequence[int] = ()
 
 
-def split_text(name: str, text: str, known: Known | None) -> tuple[Grid, str]:
+def split_text(name: str, text: str, known: Known | None, narrow: bool) -> tuple[Grid, str]:
     """The table in a text, and its delimiter."""
-    head = io.StringIO(text[:32_000], newline="").readlines()[:HEAD_ROWS]
+    head = list(islice(io.StringIO(text[:32_000], newline=""), HEAD_ROWS))
     delimiter = _delimiter(head, known)
     header, names = find_header((_cells(line, delimiter) for line in head), known)
-    grid = _regular(text, head, header, names, delimiter)
+    used = [n for n, cell in enumerate(names) if known(cell)] if narrow and known else []
+    unused = set(range(1, len(names))) - {*used, *(n + 1 for n in used)} if used else set()
+    grid = _regular(text, head, header, names, delimiter, unused)
     return grid or gather(_rows(name, text, delimiter), header, names), delimiter
 
 
@@ -48,14 +51,15 @@ def find_header(rows: Iterable[Sequence[str]], known: Known | None) -> tuple[int
     for position, row in enumerate(rows):
         filled = [cell.strip() for cell in row if cell.strip()]
         has_values = any(map(_VALUE.fullmatch, filled))
-        hints = [hint for hint in map(known, filled) if hint] if known else []
+        words = filter(_WORD.search, filled)
+        hints = [hint for hint in map(known, words) if hint] if known else []
         widths.append((len(filled), len(row)))
         if len(hints) > 1 or not has_values:
             score = sum(hints) if len(hints) > 1 else 0
             candidates.append((score, len(filled), -position, row))
             sure |= score > 0
         run = run + 1 if has_values and len(filled) > 1 else 0
-        if sure and run > 8:
+        if sure and run > 4:
             break
     score, count, position, names = max(candidates, default=(0, 0, 0, []))
     if score or 2 * count > max(widths, default=(0, 0))[0]:
@@ -65,7 +69,9 @@ def find_header(rows: Iterable[Sequence[str]], known: Known | None) -> tuple[int
 
 def gather(rows: Iterable[tuple[int, list[str]]], header: int, names: list[str]) -> Grid:
     """Rows of any length, each after its line number, as columns."""
-    width, lines, surplus = len(names), [], []
+    width = len(names)
+    lines: list[int] = []
+    surplus: list[int] = []
     blocks: list[list[pa.Array]] = [[pa.array([], pa.string())] for _ in names]
     body = (row for row in rows if row[0] > header + 1)
     while block := list(islice(body, 50_000)):
@@ -91,7 +97,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _delimiter(head: list[str], known: Known | None) -> str:
     """The one that splits out a header of known names, else the one that the rows suggest."""
     if known:
-        wordy = [line for line in head if len(_WORD.findall(line)) > 1]
+        wordy = [line for line in head if _TWO_WORDS.search(line)]
         hints = [
             ([hint for hint in map(known, _cells(line, delimiter)) if hint], delimiter)
             for line in wordy
@@ -110,7 +116,9 @@ def _delimiter(head: list[str], known: Known | None) -> str:
     return "," if "," in sample else " "
 
 
-def _regular(text: str, head: list[str], header: int, names: list[str], sep: str) -> Grid | None:
+def _regular(
+    text: str, head: list[str], header: int, names: list[str], sep: str, unused: set[int]
+) -> Grid | None:
     """Read at Arrow's speed when each line is one row of the same width; None otherwise."""
     if sep == " " or len(head) < header + 2:
         return None
@@ -119,24 +127,38 @@ def _regular(text: str, head: list[str], header: int, names: list[str], sep: str
         return None
     width = len(_cells(head[header + 1], sep))
     keys = [str(n) for n in range(width)]
+    data = pa.py_buffer(text.encode()).slice(len("".join(head[: header + 1]).encode()))
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(text.encode()).slice(len("".join(head[: header + 1]).encode())),
-            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=1 << 30),
+            data,
+            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=len(data) + 1),
             pyarrow.csv.ParseOptions(delimiter=sep, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()), check_utf8=False
+                column_types=dict.fromkeys(keys, pa.string()),
+                check_utf8=False,
+                include_columns=[key for n, key in enumerate(keys) if n not in unused],
             ),
         )
     except pa.ArrowInvalid:
         return None
-    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
-    if not width or any(pc.any(pc.not_equal(c, "")).as_py() for c in columns[len(names) :]):
+    if not width or any(pc.any(pc.not_equal(table[key], "")).as_py() for key in keys[len(names) :]):
         return None
-    if quoted and any(pc.any(pc.match_substring_regex(c, r"[\r\n]")).as_py() for c in columns):
+    if quoted and _count_lines(text) != header + 1 + len(table):
         return None
-    columns += [pa.repeat("", len(table))] * (len(names) - width)
-    return Grid(names, columns[: len(names)], np.arange(len(table)) + header + 2, header >= 0)
+    read, blank = (
+        dict(zip(table.column_names, table.columns, strict=True)),
+        pa.repeat("", len(table)),
+    )
+    columns = [_whole(read[str(n)]) if str(n) in read else blank for n in range(len(names))]
+    return Grid(names, columns, np.arange(len(table)) + header + 2, header >= 0)
+
+
+def _whole(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _count_lines(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n") + (text[-1] not in "\r\n")
 
 
 def _rows(name: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -59,7 +59,7 @@ class Manifest:
                 shared[ending].append(source)
         matched = {}
         for source in sources:
-            ending = next((e for e in _endings(source) if e in by_ending), None)
+            ending = next((e for e in _endings(source) if e in by_ending), ())
             if ending and len(by_ending[ending]) == len(shared[ending]) == 1:
                 matched[source] = self.entries[by_ending[ending][0]]
         return matched

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from pilotage.data.cells import as_numbers, as_text, matches, plain
+from pilotage.data.cells import as_numbers, matches, plain
 from pilotage.data.columns import Roles
 from pilotage.data.geometry import to_points
 from pilotage.data.tables import Table
@@ -26,17 +26,16 @@ def read_points(table: Table, roles: Roles, declared_planar: bool) -> np.ndarray
         return _planar(table, roles, declared_planar)
     latitude = _degrees(table, roles["latitude"], roles.get("north_south"), "NS")
     longitude = _degrees(table, roles["longitude"], roles.get("east_west"), "EW")
-    absent = np.isnan(latitude + longitude) | ((latitude == longitude) & np.isin(latitude, _NO_FIX))
-    absent |= np.isin(np.abs(latitude), (999, 9999))
+    absent = np.isnan(latitude + longitude) | ((latitude == 0) & (longitude == 0))
+    absent |= (np.abs(latitude) >= 999) & (np.abs(latitude) == np.abs(longitude))
     wild = ~absent & ((np.abs(latitude) > 90) | (np.abs(longitude - 90) > 270))
     if wild.sum() > 0.9 * (~absent).sum():
         swapped = np.median(np.abs(longitude[wild])) <= 90 < np.median(np.abs(latitude[wild])) < 180
         hint = "latitude and longitude seem swapped" if swapped else "give decimal degrees"
         role = "latitude" if abs(latitude[wild][0]) > 90 else "longitude"
         table.refuse(roles[role], wild, f"is out of range; {hint}")
-    return to_points(
-        np.where(absent | wild, np.nan, longitude), np.where(absent | wild, np.nan, latitude)
-    )
+    latitude[absent | wild] = np.nan
+    return to_points(longitude, latitude)
 
 
 def _degrees(table: Table, column: int, sides: int | None, letters: str) -> np.ndarray:
@@ -59,9 +58,9 @@ def _degrees(table: Table, column: int, sides: int | None, letters: str) -> np.n
 
 
 def _holds_sides(table: Table, column: int, letters: str) -> bool:
-    sample = as_text(table.cells(column).take(np.arange(0, len(table), len(table) // 20 + 1)))
-    seen = {cell.upper() for cell in sample.to_pylist()} - {""}
-    return bool(seen) and seen <= {*letters, "NORTH", "SOUTH", "EAST", "WEST"}
+    cells, sides = table.cells(column), {*letters, "NORTH", "SOUTH", "EAST", "WEST"}
+    sample = (cells[row].as_py() for row in range(0, len(table), len(table) // 9 + 1))
+    return any(str(cell).strip().upper() in sides for cell in sample)
 
 
 def _planar(table: Table, roles: Roles, declared: bool) -> np.ndarray:

@@ -109,7 +109,7 @@ def _sources(
 
 def _tables(name: str, data: bytes, mapping: dict[str, str]) -> list[Table]:
     try:
-        return parse_tables(name, data, "", partial(telling, mapping=mapping))
+        return parse_tables(name, data, "", partial(telling, mapping=mapping), not mapping)
     except InputError as error:
         if name.lower().endswith((".txt", ".log")) and not isinstance(error, limits.TooLarge):
             raise NotATrack(str(error)) from None

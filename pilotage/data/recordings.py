@@ -1,6 +1,6 @@
 """Tables as recordings: the rows of one animal, or of one release where the table says so."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -173,13 +173,13 @@ def _groups(
             ):
                 columns[role] = values, codes
     varying = [role for role in _LABELS if role in columns and len(columns[role][0]) > 1]
-    blocks: list[np.ndarray] = []
+    blocks: Sequence[np.ndarray | slice] = [slice(None)]
     if varying:
         codes = np.array([columns[role][1] for role in varying])
         order = np.lexsort(codes[::-1])
         edges = np.flatnonzero(np.diff(codes[:, order]).any(axis=0)) + 1
         limits.check_count(f"journeys ({table.name})", len(edges) + 1, limits.JOURNEYS)
         blocks = sorted(np.split(order, edges), key=lambda rows: rows[0])
-    for rows in blocks or [slice(None)]:
+    for rows in blocks:
         labels = {role: values[codes[rows][0]] for role, (values, codes) in columns.items()}
         yield rows, labels, varying

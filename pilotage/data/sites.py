@@ -147,7 +147,7 @@ def _infer(tracks: list[Track], settings: TrackSettings, single: bool) -> list[S
         return []
     sites: list[Site] = []
     known = np.empty((len(clusters), *ends.shape[1:]))
-    sizes = []
+    sizes: list[int] = []
     for members in [*clusters, *np.flatnonzero(~one_way)[:, None]]:
         own, host = np.median(ends[members[:_FOUNDERS]], axis=0), None
         if sites:

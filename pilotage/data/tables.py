@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -168,22 +169,35 @@ def load(path: Path) -> tuple[bytes, str]:
 
 def decode(name: str, data: bytes) -> str:
     """Bytes as text."""
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
-    if not found["encoding"]:
+    # Seven-bit files show all there is to see in their first bytes, which a study's files share.
+    encoding = _encoding_of_head(data[:32]) if data.isascii() else _encoding(data)
+    if not encoding:
         raise InputError(f"{name}: cannot be read: not text, a spreadsheet or Parquet")
     # Loggers that lose power leave the rest of a block filled with zeros.
-    return data.decode(found["encoding"], errors="replace").rstrip("\0\x1a")
+    return data.decode(encoding, errors="replace").rstrip("\0\x1a")
 
 
-def parse_tables(name: str, data: bytes, sha256: str, known: Known | None) -> list[Table]:
-    """The tables in the content of a file."""
+def _encoding(data: bytes) -> str | None:
+    return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+
+
+_encoding_of_head = lru_cache(maxsize=16)(_encoding)
+
+
+def parse_tables(
+    name: str, data: bytes, sha256: str, known: Known | None, narrow: bool = False
+) -> list[Table]:
+    """The tables in the content of a file.
+
+    If `narrow`, a column may be left empty unless its name, or the one before, is `known`.
+    """
     try:
         if data.startswith(b"PAR1"):
             tables = [_from_parquet(name, data)]
         elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             tables = _from_workbook(name, data, known)
         else:
-            tables = [_from_text(name, decode(name, data), known)]
+            tables = [_from_text(name, decode(name, data), known, narrow)]
     except _DAMAGED as error:
         raise InputError(f"{name}: cannot be read: {error}") from None
     if not (tables := [table for table in tables if table.names]):
@@ -191,12 +205,12 @@ def parse_tables(name: str, data: bytes, sha256: str, known: Known | None) -> li
     return [_tidy(replace(table, sha256=sha256)) for table in tables]
 
 
-def _from_text(name: str, text: str, known: Known | None) -> Table:
+def _from_text(name: str, text: str, known: Known | None, narrow: bool) -> Table:
     if not text or text.isspace():
         raise InputError(f"{name}: the file is empty")
     if len(text) > limits.FIXES:
         limits.check_count(f"rows ({name})", max(map(text.count, "\n\r")), limits.FIXES)
-    grid, delimiter = split_text(name, text, known)
+    grid, delimiter = split_text(name, text, known, narrow)
     last = last_row(text, delimiter)
     cut = len(last) - 1 if 0 < len(last) <= len(grid.names) else None
     return Table(name, *grid, delimiter=delimiter, cut=cut)
@@ -258,6 +272,12 @@ def _to_arrow(column: pd.Series) -> pa.Array:
 def _tidy(table: Table) -> Table:
     """Leave out the rows in which every cell is empty or repeats its column's name."""
     rows = np.arange(len(table))
+    if table.columns and table.columns[0].type == pa.string():
+        # A row that begins with a digit or a minus is data, which settles most rows at a glance.
+        first = table.columns[0]
+        if not "-" <= table.names[0] < ":" or not table.has_header:
+            numeric = pc.and_(pc.greater_equal(first, "-"), pc.less(first, ":"))
+            rows = rows[numeric.to_numpy(zero_copy_only=False) != 1]
     for name, column in zip(table.names, table.columns, strict=True):
         if not rows.size:
             return table

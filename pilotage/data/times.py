@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pilotage.data.cells import as_numbers, as_text, distinct, matches, plain
+from pilotage.data.cells import as_ascii, as_numbers, as_text, distinct, matches, plain
 from pilotage.data.columns import Roles
-from pilotage.data.dates import DAY, ORDERS, Clock
+from pilotage.data.dates import DAY, ORDERS, Clock, midnight
 from pilotage.data.tables import Table
 
 _STAMP = (
@@ -18,6 +18,7 @@ _STAMP = (
     r"(?::(?P<second>[0-6]?\d)(?:[.,:](?P<fraction>\d+))?)?\s*(?P<half>[ap]\.?m\.?)?\s*"
     r"(?P<zone>(?:z|[a-z]{2,3}t|utc)?\s*(?:[-+]\d\d?(?::?\d\d)?)?)(?P<after>[\s,].*)?$"
 )
+_DATE_ALONE = r"\s*\d+[-/.]\d+[-/.]\d+\s*"
 _ZONES = {"bst": 1, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "aest": 10, "aedt": 11}
 _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _ZONES |= {"nzst": 12, "nzdt": 13}
@@ -72,7 +73,9 @@ def _column(table: Table, column: int, is_date: bool, beside_date: bool = False)
     cells, sample = table.cells(column), _sample(table, column)
     if pa.types.is_timestamp(cells.type):
         return _from_timestamps(cells)
-    text = table.text(column)
+    if is_date and re.fullmatch(_DATE_ALONE, sample) and (days := _from_dates(cells)):
+        return days
+    text = as_ascii(cells)
     if re.fullmatch(r"\d\d?:\d\d[.,]\d", sample):
         cause = (
             "has lost its date and hour, as happens when a spreadsheet saves a time with "
@@ -83,7 +86,7 @@ def _column(table: Table, column: int, is_date: bool, beside_date: bool = False)
     if re.fullmatch(r"[-+]?(\d{1,3}([.,\s]\d{3})+|\d*)[.,]?\d*([eE][-+]?\d+)?", sample):
         clock = _from_numbers(as_numbers(cells), plain(table.names[column]), is_date, beside_date)
     clock = clock or _from_iso(text, sample) or _from_text(text, is_date)
-    unread = min((np.isnan(clock.read(order)) for order in ORDERS), key=np.sum)
+    unread = np.isnan(clock.read(min(clock.orders())))
     wrong = unread & matches(text, r"\d") if unread.any() else unread
     if wrong.mean() > 0.2 or unread.all():
         cause = f"cannot be read as a date or time; write it as 2011-05-15 13:18:00, {_WITHOUT}"
@@ -95,9 +98,9 @@ def _sample(table: Table, column: int) -> str:
     """A typical cell: the middle one of those that hold anything."""
     if not len(table):
         return ""
-    middle = as_text(table.cells(column).slice((len(table) - 1) // 2, 1))[0].as_py()
+    middle = str(table.cells(column)[(len(table) - 1) // 2]).strip()
     if re.search(r"\d", middle):
-        return str(middle)
+        return middle
     text = table.text(column)
     filled = text.filter(~matches(text, r"^(|na|nan|nat|n/a|null|-)$"))
     return str(filled[len(filled) // 2].as_py()) if len(filled) else ""
@@ -105,6 +108,8 @@ def _sample(table: Table, column: int) -> str:
 
 def _has_time_of_day(clock: Clock) -> bool:
     """False for dates alone, which may still be midnights in a zone other than UTC."""
+    if not clock.seconds.any():
+        return False
     of_day = clock.seconds[np.isfinite(clock.seconds)] % DAY
     return bool(of_day.size) and bool((of_day % 900).any() or len(np.unique(of_day)) > 2)
 
@@ -152,6 +157,17 @@ def _from_numbers(values: np.ndarray, name: str, is_date: bool, beside_date: boo
         if (known % 100 < 60).all() and (known % 1e4 < 6e3).all():
             return Clock(values // 1e4 * 3600 + values % 1e4 // 100 * 60 + values % 100, False)
     return Clock(values * (unit or 1), False)
+
+
+def _from_dates(cells: pa.Array) -> Clock | None:
+    """The fast way, for columns that hold a valid date in digits and nothing else."""
+    if cells.type != pa.string() or cells.null_count:
+        return None
+    dates, codes = distinct(cells)
+    for text in dates:
+        if not re.fullmatch(_DATE_ALONE, text) or all(np.isnan(midnight(text, o)) for o in ORDERS):
+            return None
+    return Clock(np.zeros(len(codes)), True, tuple(text.strip() for text in dates), codes)
 
 
 def _from_iso(text: pa.Array, sample: str) -> Clock | None:
