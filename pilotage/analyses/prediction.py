@@ -50,7 +50,7 @@ def habitual_route(fit: xr.DataTree, t: np.ndarray | int = 201) -> xr.Dataset:
 def predict_flight(
     fit: xr.DataTree, t: np.ndarray | int = 101, draws: int = 200, seed: int = 0
 ) -> xr.DataArray:
-    """Draws of a new flight along the same route (equation 2.5): (draw, t, coordinate) in metres."""
+    """Draws of a new flight on the same route (equation 2.5): (draw, t, coordinate) in metres."""
     at, beeline, data = _prepare(fit, t)
     rng = stream(seed, fit.attrs["name"], "new flight")
     flights = np.empty((draws, len(at), 2))
@@ -66,10 +66,12 @@ def _prepare(
 ) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The indices wanted, the beeline there, and the fit's t, flight and residuals."""
     at = np.linspace(0, 1, t) if isinstance(t, int | np.integer) else np.asarray(t, float)
-    given = {name: fit["constant_data"][name].values for name in ("t", "flight", "start", "goal")}
+    given = {
+        name: np.asarray(fit["constant_data"][name]) for name in ("t", "flight", "start", "goal")
+    }
 
     def beeline(index: np.ndarray) -> np.ndarray:
         return given["start"] + np.outer(index, given["goal"] - given["start"])
 
-    residual = fit["observed_data"]["flights"].values - beeline(given["t"])
+    residual = np.asarray(fit["observed_data"]["flights"]) - beeline(given["t"])
     return at, beeline(at), (given["t"], given["flight"], residual)

@@ -37,11 +37,11 @@ def sample_route(flights: Flights, settings: Settings) -> xr.DataTree:
         raise InputError("one journey cannot tell a route from a deviation: give two or more")
     fit = sample(route_target(flights, settings), fit_name(flights), settings)
     t, flight, xy = flights.stacked()
-    coords = {"coordinate": ["x", "y"]}
+    coords = {"fix": np.arange(len(t)), "coordinate": ["x", "y"]}
     fit["observed_data"] = xr.Dataset({"flights": (("fix", "coordinate"), xy)}, coords)
     constants = {
         "t": ("fix", t),
-        "flight": ("fix", flight),
+        "flight": ("fix", flight.astype(np.int32)),
         "release": ("order", list(flights.releases)),
     }
     ends = {"start": ("coordinate", flights.start), "goal": ("coordinate", flights.goal)}
@@ -59,5 +59,5 @@ def integrate_route(
 
 def hyperparameters(fit: xr.DataTree, count: int) -> np.ndarray:
     """Evenly thinned posterior draws, shape (count, 5), in the order of `HYPERPARAMETERS`."""
-    draws = np.column_stack([fit["posterior"][name].values.ravel() for name in HYPERPARAMETERS])
+    draws = np.column_stack([np.ravel(fit["posterior"][name]) for name in HYPERPARAMETERS])
     return draws[np.linspace(0, len(draws) - 1, count).astype(int)]

@@ -25,6 +25,10 @@ _out = click.option(
 )
 
 
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
 class _Commands(click.Group):
     """Turns errors into messages: status 2 for bad input, and 1 for anything else."""
 
@@ -32,9 +36,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            failure = click.ClickException(str(error))
-            failure.exit_code = 2
-            raise failure from None
+            raise _BadInput(str(error)) from None
         except (OSError, KeyboardInterrupt) as error:
             cause = str(error) or "interrupted"
             raise click.ClickException(f"{cause}. The same command resumes the run.") from None

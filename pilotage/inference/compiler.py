@@ -10,6 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 import pymc as pm
+import pytensor
 from numba import types
 from nutpie import compile_pymc as nutpie
 from pymc.initial_point import make_initial_point_fn
@@ -50,6 +51,8 @@ def entry(size, expanded, point, out, data):
 """
 
 
+# With fast maths, fresh and cached code round differently, and a seed would give two answers.
+@pytensor.config.change_flags(numba__fastmath=False)
 def compile_model(model: pm.Model) -> Any:
     """What ``nutpie.compile_pymc_model(model, freeze_model=False)`` returns."""
     initial = make_initial_point_fn(

@@ -14,7 +14,7 @@ _TYPES = dict(zip(("fit", *DIAGNOSTICS), (str, float, float, int, bool, int), st
 
 
 def diagnose(points: np.ndarray, diverging: np.ndarray) -> dict[str, Any]:
-    """ArviZ's rank R-hat and bulk ESS at their worst over (chain, draw, parameter), and a verdict."""
+    """ArviZ's worst rank R-hat and bulk ESS for (chain, draw, parameter), and a verdict."""
     r_hat = float(np.max(array_stats.rhat(points, chain_axis=0, draw_axis=1)))
     ess = float(np.min(array_stats.ess(points, chain_axis=0, draw_axis=1)))
     divergences = int(diverging.sum())

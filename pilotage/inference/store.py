@@ -62,7 +62,9 @@ def read(source: str | Path | bytes) -> Contents:
             if version > FORMAT:
                 raise InputError(f"{label} has format {version}: upgrade Pilotage to read it")
             return _unpack(tree.load())
-    except OSError as error:
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError) as error:
         raise InputError(f"cannot read {label}: {error}") from None
 
 
@@ -72,7 +74,8 @@ def _unpack(tree: xr.DataTree) -> Contents:
     for item in json.loads(tree.attrs["pilotage_index"]):
         groups = stacks[item["stack"]]
         if item["stack"]:
-            groups = {name: stacked.isel({_ROW: item["row"]}) for name, stacked in groups.items()}
+            row = {_ROW: item["row"]}
+            groups = {name: part.isel(row, missing_dims="ignore") for name, part in groups.items()}
         if item["kind"] == "result":
             results[item["name"]] = groups["result"]
         else:
@@ -90,7 +93,7 @@ def _groups(tree: Any) -> dict[str, xr.Dataset]:
 
 
 def load_fits(path: str | Path) -> dict[str, xr.DataTree]:
-    """Every fit in a file such as ``fits/*.nc``, as ArviZ trees under their names in diagnostics.csv."""
+    """Every fit in a file under ``fits/``, as ArviZ trees by their names in diagnostics.csv."""
     return read(path)[0]
 
 

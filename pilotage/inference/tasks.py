@@ -88,7 +88,7 @@ def _gather(
     cores: int,
     capacity: Callable[[], int],
 ) -> Iterator[tuple[str, Any]]:
-    """Keep the workers fed. A dying process takes its pool along, so its tasks then rerun singly."""
+    """Keep the workers fed. A dying process takes its pool along; those tasks rerun singly."""
     waiting, suspects = deque(tasks), deque[str]()
     running: dict[futures.Future, tuple[str, bool]] = {}
     try:

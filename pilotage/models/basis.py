@@ -61,6 +61,6 @@ def mix(array: np.ndarray, at: int, step: int, first: Any, second: Any) -> Any:
 
 @inlined
 def derivatives(size: Any, rate: float, tau: float, d_value: Any, d_slope: Any) -> tuple[Any, Any]:
-    """From the gradient for v, of this ``size``: those for the log scale, and for a at fixed t v."""
+    """From the gradient for v: those for the log scale, and for a without its term t v."""
     d_rate = size * (d_slope - tau * d_value)
     return 2.0 * (size * d_value + rate * d_rate), d_rate

@@ -6,8 +6,12 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.dist_math import check_parameters
+from pytensor.link.numba.dispatch.basic import numba_njit
+from pytensor.link.numba.dispatch.random import numba_core_rv_funcify
 from pytensor.tensor.random.op import RandomVariable
 
+from pilotage.models.jit import DIGEST
+from pilotage.models.kernel import check_shapes
 from pilotage.models.op import FlightsLogp
 from pilotage.models.process import draw_flights
 
@@ -35,6 +39,16 @@ class _HabitualRouteRV(RandomVariable):
             t, flight, mean, hyper, spread, route = (p[i] for p in params)
             draws[i] = mean + draw_flights(rng, t, flight, hyper, spread, route, mean.shape[1])
         return draws
+
+
+@numba_core_rv_funcify.register(_HabitualRouteRV)
+def _compile_draw(op: RandomVariable, node: Any) -> tuple[Any, int]:
+    @numba_njit
+    def draw(rng: Any, t: Any, flight: Any, mean: Any, hyper: Any, spread: Any, route: Any) -> Any:
+        check_shapes(t, flight, mean, hyper, spread, route)
+        return mean + draw_flights(rng, t, flight, hyper, spread, route, mean.shape[1])
+
+    return draw, int(DIGEST, 16)
 
 
 class HabitualRoute(pm.distributions.Continuous):

@@ -8,9 +8,9 @@ from typing import Any
 import numba
 
 _OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = ("jit.py", "lanes.py", "basis.py", "kalman.py", "grid.py", "kernel.py", "op.py")
+_SOURCES = ("jit", "lanes", "basis", "kalman", "grid", "kernel", "op", "process", "distribution")
 DIGEST = hashlib.sha256(
-    b"".join(Path(__file__).with_name(name).read_bytes() for name in _SOURCES)
+    b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SOURCES)
 ).hexdigest()[:12]
 
 

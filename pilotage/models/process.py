@@ -7,7 +7,7 @@ minus the beeline. Nothing here forms a matrix over the fixes.
 import math
 
 import numpy as np
-from scipy.special import gammainc
+from numba.extending import register_jitable
 
 from pilotage.models.jit import jit
 from pilotage.models.kalman import sweep
@@ -23,32 +23,10 @@ def draw_process(
     rng: np.random.Generator, t: np.ndarray, scale: float, length: float, columns: int = 2
 ) -> np.ndarray:
     """Independent draws of the process at any indices, shape (len(t), columns)."""
-    order = np.argsort(t, kind="stable")
-    z = np.minimum(math.sqrt(3) / length * np.diff(t[order], prepend=-np.inf), 700)
-    value = gammainc(3, 2 * z)  # a step's new variance, free of cancellation at tiny steps
-    cross = 2 * z**2 * np.exp(-2 * z)
-    slope = value + 4 * z * np.exp(-2 * z)
-    first = np.sqrt(value)
-    second = np.divide(cross, first, out=np.zeros_like(z), where=first > 0)
-    third = np.sqrt(np.maximum(slope - second**2, 0))
-    a, b = rng.standard_normal((2, len(t), columns))
-    draws = np.empty((len(t), columns))
-    draws[order] = _walk(z, first[:, None] * a, second[:, None] * a + third[:, None] * b)
-    return scale * draws
+    return scale * _walk(rng, np.array(t, float), np.zeros(len(t), np.intp), float(length), columns)
 
 
-@jit
-def _walk(z: np.ndarray, value_shock: np.ndarray, slope_shock: np.ndarray) -> np.ndarray:
-    values = np.empty(value_shock.shape)
-    for c in range(values.shape[1]):
-        value = slope = 0.0
-        for i in range(len(z)):
-            decay, drift = math.exp(-z[i]), z[i] * (value + slope)
-            value = values[i, c] = decay * (value + drift) + value_shock[i, c]
-            slope = decay * (slope - drift) + slope_shock[i, c]
-    return values
-
-
+@register_jitable
 def draw_flights(
     rng: np.random.Generator,
     t: np.ndarray,
@@ -59,18 +37,37 @@ def draw_flights(
     columns: int = 2,
 ) -> np.ndarray:
     """Residuals drawn from equations 2.1-2.2, shape (fix, columns); see `kernel.flights_logp`."""
-    draws = rng.normal(0, hyper[4], (len(t), columns))
-    for rows in _groups(flight):
-        draws[rows] += draw_process(rng, t[rows], hyper[2], hyper[3], columns)
-    draws *= spread[flight, None]
-    for rows in _groups(route[flight]):
-        draws[rows] += draw_process(rng, t[rows], hyper[0], hyper[1], columns)
+    times, owner = t.astype(np.float64), flight.astype(np.intp)
+    own = hyper[2] * _walk(rng, times, owner, float(hyper[3]), columns)
+    own += hyper[4] * rng.standard_normal((len(t), columns))
+    shared = _walk(rng, times, route[owner].astype(np.intp), float(hyper[1]), columns)
+    return hyper[0] * shared + spread[owner].reshape(-1, 1) * own
+
+
+@jit
+def _walk(
+    rng: np.random.Generator, t: np.ndarray, label: np.ndarray, length: float, columns: int
+) -> np.ndarray:
+    """A process of scale 1 for each label, stepped through its indices as (value, slope / a)."""
+    label = label - label.min()
+    state, last = np.zeros((label.max() + 1, columns, 2)), np.full(label.max() + 1, -np.inf)
+    draws = np.empty((len(t), columns))
+    for i in np.argsort(t, kind="mergesort"):
+        z, last[label[i]] = min(math.sqrt(3) / length * (t[i] - last[label[i]]), 700.0), t[i]
+        decay, x = math.exp(-z), 2 * z
+        series = x**3 / 6 * (1 + x / 4 + x**2 / 20)  # where the closed form would cancel
+        variance = decay**2 * series if x < 0.01 else 1 - decay**2 * (1 + x + x**2 / 2)
+        first = math.sqrt(variance)  # the Cholesky factor of the step's new covariance
+        second = x * z * decay**2 / first if first else 0.0
+        third = math.sqrt(max(variance + 2 * x * decay**2 - second**2, 0.0))
+        for c in range(columns):
+            value, slope = state[label[i], c, 0], state[label[i], c, 1]
+            drift, shock = z * (value + slope), rng.standard_normal()
+            draws[i, c] = state[label[i], c, 0] = decay * (value + drift) + first * shock
+            state[label[i], c, 1] = (
+                decay * (slope - drift) + second * shock + third * rng.standard_normal()
+            )
     return draws
-
-
-def _groups(labels: np.ndarray) -> list[np.ndarray]:
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
 def condition_route(

@@ -59,7 +59,8 @@ def hyperpriors(mu: Any, sd: Any) -> dict[str, Any]:
 
 def build_route_model(data: dict[str, np.ndarray]) -> pm.Model:
     """Equations 2.1-2.4 over the arrays of `route_data`."""
-    with pm.Model(check_bounds=False) as model:
+    coords = {"fix": range(len(data["t"])), "coordinate": ["x", "y"]}
+    with pm.Model(coords=coords, check_bounds=False) as model:
         given = {name: pm.Data(name, values) for name, values in data.items()}
         HabitualRoute(
             "flights",
@@ -69,5 +70,6 @@ def build_route_model(data: dict[str, np.ndarray]) -> pm.Model:
             route=given["route"],
             **hyperpriors(given["prior_mu"], given["prior_sd"]),
             observed=given["xy"],
+            dims=("fix", "coordinate"),
         )
     return model

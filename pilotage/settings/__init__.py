@@ -12,7 +12,7 @@ from pilotage.settings.base import Section
 from pilotage.settings.controls import ControlSettings
 from pilotage.settings.cues import CueSettings
 from pilotage.settings.forecast import ForecastSettings
-from pilotage.settings.report import ReportSettings
+from pilotage.settings.report import ReportSettings, ViewSettings
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.run import RunSettings
 from pilotage.settings.sampling import SamplingSettings
@@ -23,6 +23,7 @@ PUBLISHED = {"index": "time", "points": 100, "waypoint_method": "information", "
 
 
 class Settings(
+    ViewSettings,
     ReportSettings,
     CueSettings,
     ForecastSettings,

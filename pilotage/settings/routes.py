@@ -12,7 +12,7 @@ class LogNormal(Section):
 
     median: PositiveFloat | None = None
     """The median, in the quantity's own unit. Left out, it scales with the journey."""
-    sd: float = Field(1.0, ge=0.01, le=10)
+    sd: float = Field(default=1.0, ge=0.01, le=10)
     """The standard deviation of the natural logarithm: 1 spans a factor of 7 either way (95%)."""
 
 

@@ -41,7 +41,7 @@ class Folder:
         self._staging, self._log = self.path / ".pilotage/new", self.path / ".pilotage/written"
         self._lock = FileLock(self.path / ".pilotage/lock")
         self._staged: dict[str, Path] = {}
-        self._command = ""
+        self._command, self._amending = "", False
 
     def __enter__(self) -> Self:
         try:
@@ -99,13 +99,17 @@ class Folder:
         }
         self.write_bytes("run.json", json.dumps(record, indent=2, ensure_ascii=False).encode())
 
+    def amend(self, command: str) -> None:
+        """In place of `write_run`: rewrite some of a command's files, and leave the rest."""
+        self._command, self._amending = command, True
+
     def _publish(self) -> None:
         lines = self._log.read_text("utf-8").splitlines() if self._log.exists() else []
         now = [self._entry(name, staged) for name, staged in self._staged.items()]
         with self._log.open("a", encoding="utf-8") as log:  # first, in case the run is killed
             log.write("\n".join(["", *now, ""]))
         earlier = {line.split("\t")[-1] for line in lines if line.startswith(f"{self._command}\t")}
-        for name in sorted(earlier | set(self._staged)):
+        for name in sorted(set(self._staged).union(() if self._amending else earlier)):
             old = self.path / name
             if not old.is_file() or not old.resolve().is_relative_to(self.path.resolve()):
                 continue

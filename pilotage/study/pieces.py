@@ -108,7 +108,8 @@ def _update(
             )
         except Exception as error:
             failures[name] = TaskFailure.of(error)
-    fits, results = {}, {}
+    fits: dict[str, xr.DataTree] = {}
+    results: dict[str, xr.Dataset] = {}
     for name, outcome in outcomes.items():
         fits |= outcome.fits
         results |= {f"{keys[name]}/{label}": result for label, result in outcome.results.items()}

@@ -90,7 +90,7 @@ class RouteResults:
         return run_control(name, self, options, client)
 
     def fits(self, animal: str, site: str | None = None) -> dict[str, xr.DataTree]:
-        """An animal's fits as ArviZ trees, by their names in `diagnostics`; its route's is first."""
+        """An animal's fits as ArviZ trees, by their names in `diagnostics`, its route's first."""
         flights = self.tracks.flights(animal, site)
         if len(flights) < 2:
             raise InputError(f"{animal!r} has no fits: it has fewer than two usable journeys")

@@ -122,7 +122,7 @@ def _tables(
 
 def _rows(tracks: Tracks, flights: Flights, done: Finished | None) -> dict[str, pd.DataFrame]:
     """One animal's part of each table."""
-    route = {"n_journeys": len(flights), "has_route": False, "n_waypoints": 0}
+    route: dict[str, Any] = {"n_journeys": len(flights), "has_route": False, "n_waypoints": 0}
     if done is None:
         return {"routes": pd.DataFrame([route | {"note": "fewer than two usable journeys"}])}
     rows = {
@@ -157,7 +157,7 @@ def _rows(tracks: Tracks, flights: Flights, done: Finished | None) -> dict[str, 
 
 
 def _scalars(result: xr.Dataset) -> dict[str, Any]:
-    return {str(name): value.item() for name, value in result.variables.items()}
+    return {str(name): value.values.item() for name, value in result.variables.items()}
 
 
 def _record(results: RouteResults) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from pilotage.data.tracks import Tracks, read_tracks
 from pilotage.settings import Config, Settings, resolve
 from pilotage.study.folder import Folder, read_table
+from pilotage.study.reporting import check_report, write_report
 
 _TABLES = [field.name for field in dataclasses.fields(Tracks)]
 _FOR_PEOPLE = ("journeys", "sites", "problems")
@@ -15,19 +16,22 @@ _FOR_PEOPLE = ("journeys", "sites", "problems")
 def check_tracks(
     inputs: Any, *, out: str | Path | None = None, config: Config = None, **options: Any
 ) -> Tracks:
-    """Read, clean and trim journeys as `read_tracks` does, and write what was understood to ``out``."""
+    """Do what `read_tracks` does, and write what was understood to ``out``, with a report."""
     settings = resolve(config, **options)
     tracks = as_tracks(inputs, settings)
     if out is not None:
         with Folder(out) as folder:
             write_tracks(folder, tracks)
+            write_report(folder, settings, tracks)
             folder.write_run("tracks", settings, input_hashes(tracks))
     return tracks
 
 
 def as_tracks(inputs: Any, settings: Settings) -> Tracks:
     """The inputs as journeys, unless they already are."""
-    return inputs if isinstance(inputs, Tracks) else read_tracks(inputs, config=settings)
+    tracks = inputs if isinstance(inputs, Tracks) else read_tracks(inputs, config=settings)
+    check_report(tracks, settings)
+    return tracks
 
 
 def input_hashes(tracks: Tracks) -> dict[str, str]:

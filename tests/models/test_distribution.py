@@ -78,7 +78,7 @@ def test_draws_have_the_dense_covariance_and_batches_have_a_density():
     assert_allclose(pm.logp(single, draws[:3]).eval(), dense)
 
 
-def test_prior_and_posterior_predictive_draws_and_the_log_likelihood():
+def test_prior_and_posterior_predictive_draws():
     flights, options = model_flights(), {"points": "all", "index": "time"}
     fit = pilotage.fit_route(flights, **options)
     with pilotage.route_model(flights, **options):
