@@ -49,6 +49,16 @@ def main() -> None:
 
 
 @main.command()
+@click.option("--out", default="pilotage-demo", type=Path, metavar="DIR", show_default=True)
+@settings_options(SamplingSettings, RunSettings)
+def demo(out: Path, **options: Any) -> None:
+    """Run both analyses on built-in examples, and write a report."""
+    from pilotage.study import demo
+
+    _tell("\n\n".join(map(str, (demo.NOTE, *demo.demo(out, **options)))), out)
+
+
+@main.command()
 @_inputs
 @_out
 @settings_options(TrackSettings, RouteSettings, *_COMMON)
@@ -100,6 +110,7 @@ def cues(choices: Path, layouts: Path, out: Path, **options: Any) -> None:
 def _tell(results: Any, out: Path) -> None:
     """Print the findings, and end with status 1 if any work failed."""
     click.echo(results)
-    click.echo(f"\nReport: {out / 'report.html'}")
+    report = click.get_current_context().params.get("report") is not False
+    click.echo(f"\nResults: {out / 'report.html' if report else out}")
     if failed := len(getattr(results, "failures", ())):
         raise click.ClickException(f"{failed} pieces of work failed: see {out / 'failures.csv'}")

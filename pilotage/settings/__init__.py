@@ -69,7 +69,8 @@ def _given(config: Config) -> dict[str, Any]:
     if config is None:
         return {}
     if isinstance(config, Settings):
-        return {name: getattr(config, name) for name in config.model_fields_set}
+        chosen = config.model_fields_set.difference(PUBLISHED if config.published else ())
+        return {name: getattr(config, name) for name in chosen}
     try:
         return tomllib.loads(Path(config).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:

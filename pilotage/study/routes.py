@@ -76,7 +76,7 @@ def analyse_routes(
             write_controls(folder, controls.values())
             for name in TABLES:
                 folder.write_table(name, tables[name])
-            folder.write_run("routes", settings, hashes, **_record(results))
+            folder.write_run("routes", settings, hashes, **_record(results, finished))
     return results
 
 
@@ -160,12 +160,15 @@ def _scalars(result: xr.Dataset) -> dict[str, Any]:
     return {str(name): value.values.item() for name, value in result.variables.items()}
 
 
-def _record(results: RouteResults) -> dict[str, Any]:
-    """The priors and models that the settings came to, for run.json."""
+def _record(results: RouteResults, finished: dict[str, Finished]) -> dict[str, Any]:
+    """For run.json: the priors and models that the settings came to, and the work done."""
     sites, priors = results.tracks.sites, results.settings.route_priors
     lengths = zip(sites["site"], sites["beeline_m"], strict=True)
     models = results.routes.filter(["route_model", "waypoint_model"]).dropna()
+    reused = sum(done.reused for done in finished.values())
+    computed = sum(len(done.results) for done in finished.values()) - reused
     return {
+        "pieces": {"computed": computed, "reused": reused},
         "priors": {site: resolve_priors(priors, m).model_dump() for site, m in lengths if m > 0},
         **{str(name): column.iloc[0] for name, column in models.items() if len(column)},
     }
