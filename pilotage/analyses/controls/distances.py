@@ -23,7 +23,9 @@ def distances(flights: Sequence[np.ndarray], beeline: float) -> np.ndarray:
         flown = distance_along(xy @ [1, 1j])
         points.append(np.interp(marks * flown[-1], flown, xy @ [1, 1j]))
     x, y = np.real(points).copy(), np.imag(points).copy()
-    lines = shapely.simplify([shapely.linestrings(xy) for xy in flights], tolerance, False)
+    lines = shapely.simplify(
+        [shapely.linestrings(xy) for xy in flights], tolerance, preserve_topology=False
+    )
     columns = [_to_line(x, y, shapely.get_coordinates(line)) for line in lines]
     return np.maximum(np.column_stack(columns), tolerance)
 

@@ -2,14 +2,16 @@
 
 Take two journeys of each of two animals. They can be paired by animal, or crosswise. If the animals
 share one route, each pairing is the closer one half the time, even where one animal is far more
-precise than the other. Merely comparing distances within and between animals would mistake such a
-difference in precision for a difference in route.
+precise than the other: the sign is that of (a1 - b1) . (a2 - b2), a product of two independent
+symmetric vectors. That needs Euclidean distances. Nearest-neighbour distances, or merely comparing
+distances within and between animals, mistake a difference in precision for a difference in route.
 """
 
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist, squareform
 
 from pilotage.analyses.controls import record
 from pilotage.analyses.controls.distances import distances
@@ -24,6 +26,7 @@ from pilotage.analyses.controls.statistics import (
 )
 from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
+from pilotage.models.alignment import direct_paths, respace
 from pilotage.settings import Settings
 
 QUESTION = "Is the route the animal's own?"
@@ -53,19 +56,20 @@ def own_route(findings: Findings, settings: Settings) -> Control:
     )
     methods = (
         f"To test whether routes were individual, each animal's last {count} journeys were set "
-        f"beside those of up to {COMPANY - 1} others at its site. For every two journeys of each of "
-        "two animals, we asked whether pairing them by animal gave a smaller sum of squared "
-        "nearest-neighbour distances than pairing them crosswise. The share of such matches was "
-        f"compared with {PERMUTATIONS:,} permutations of journeys among animals, within their "
-        "place in the order of release (one-sided); its interval is a jackknife over animals."
+        f"beside those of up to {COMPANY - 1} others at its site, freed of loops and matched by "
+        "the share of the distance travelled. For every two journeys of each of two animals, we "
+        "asked whether pairing them by animal gave a smaller sum of squared distances than pairing "
+        f"them crosswise. The share of such matches was compared with {PERMUTATIONS:,} "
+        "permutations of journeys among animals, within their place in the order of release "
+        "(one-sided); its interval is a jackknife over animals."
     )
     return Control("own_route", QUESTION, verdict, answer, methods, effects(rows), details)
 
 
 def _match(company: list[Flights], seed: int) -> tuple[Pairs, pd.DataFrame]:
     site, names = company[0].site, [flights.animal for flights in company]
-    apart = distances([xy for flights in company for xy in flights.xy], company[0].length)
-    apart = (apart + apart.T) / 2
+    paths = np.array([respace(path, 50) for flights in company for path in direct_paths(flights)])
+    squares = squareform(pdist(paths.view(float), "sqeuclidean"))
     counts = np.array([len(flights) for flights in company])
     rng, slots = stream(seed, "own route", site, *names), []
     for back in range(counts.max()):  # which journey each animal holds, counted from its last
@@ -74,7 +78,7 @@ def _match(company: list[Flights], seed: int) -> tuple[Pairs, pd.DataFrame]:
         slot[:, present] = (counts.cumsum() - 1 - back)[present][orders(rng, len(present))]
         slots.append(slot)
     a, b = np.triu_indices(len(company), 1)
-    shared, squares = np.minimum(counts[a], counts[b]), apart**2
+    shared = np.minimum(counts[a], counts[b])
     wins = np.zeros((PERMUTATIONS + 1, len(a)))
     for (_, one), (back, other) in combinations(enumerate(slots), 2):
         own = squares[one, other]
@@ -82,6 +86,7 @@ def _match(company: list[Flights], seed: int) -> tuple[Pairs, pd.DataFrame]:
         wins += np.sign(crosswise - (own[:, a] + own[:, b])) * (shared > back)
     pairs = Pairs(site, names, 50 + 100 * wins / (shared * (shared - 1)))
     owner = np.repeat(np.arange(len(company)), counts)
+    apart = distances([xy for flights in company for xy in flights.xy], company[0].length)
     np.fill_diagonal(apart, np.nan)
     details = pairs.by_animal().assign(
         own_m=[np.nanmedian(apart[owner == i][:, owner == i]) for i in range(len(company))],
