@@ -4,16 +4,14 @@ from typing import Any
 
 from pydantic import Field, PositiveFloat, field_validator
 
-from pilotage.settings.base import Section
+from pilotage.settings.grouping import GroupSettings
 
 
-class CueSettings(Section):
+class CueSettings(GroupSettings):
     """The cue model and the trials that it is fitted to."""
 
     where: tuple[str, ...] = ()
     """Keep the trials with COLUMN=VALUE or COLUMN!=VALUE. Repeat it for several conditions."""
-    by: str | None = None
-    """Estimate how each cue's weight differs between the values of this column."""
     cues: tuple[str, ...] = ()
     """The cues to fit, such as EX,IN. Default: EX, IN, UF and every further cue in the layouts."""
     pool_animals: bool = True

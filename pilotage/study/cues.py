@@ -149,6 +149,7 @@ def _analyse(read: Choices, settings: Settings) -> CueResults:
             zip((c.name for c in design.cues), priors.weight_sd.tolist(), strict=True)
         ),
         "majority_distance": strategy.distance_used(design, distance),
+        "greatest_evidence": strategy.greatest_evidence(design, distance).tolist(),
         "doubtful_elpd": [design.name(model) for model, h in held_out.items() if h.doubtful],
         "notes": [*design.notes, *read.notes],
         "inputs": {read.source: read.sha256, design.source: design.sha256},

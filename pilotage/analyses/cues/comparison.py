@@ -50,7 +50,7 @@ class Candidates:
         return table.assign(posterior_probability=[*shared, *chances[len(models) :]])
 
     def log_odds(self, cues: Model) -> tuple[float, float]:
-        """The log Bayes factor for matching on any of these cues rather than none, and its error."""
+        """The log Bayes factor for using any of these cues rather than none, and its error."""
         models = nested_models(self.trials.design)
         table = self.evidence().iloc[: len(models)]
         evidence, mcse = table["log_evidence"].to_numpy(), table["log_evidence_mcse"].to_numpy()

@@ -66,7 +66,7 @@ class Posterior:
 
 @dataclass(frozen=True)
 class Fitter:
-    """Fits any nested model, subset or prior with one compiled model, which has ``groups`` groups."""
+    """Fits any nested model, subset or prior with one compiled model of this many groups."""
 
     settings: SamplingSettings
     groups: int = 1
@@ -78,7 +78,10 @@ class Fitter:
 
     def draw(self, trials: Trials, model: Model, priors: Priors, name: str) -> Posterior:
         """Sample, and keep the cues and groups that the model has."""
-        tree = sample(self.target(trials, model, priors), name, self.settings, evidence=False)
+        # The worst R-hat of many parameters passes only with more draws than that of a few.
+        draws = int(self.settings.draws * (2.5 if trials.animals else 1))
+        settings = self.settings.model_copy(update={"draws": draws})
+        tree = sample(self.target(trials, model, priors), name, settings, evidence=False)
         raw, used = tree["posterior"].to_dataset(), list(model)
         size = raw.sizes["chain"] * raw.sizes["draw"]
 

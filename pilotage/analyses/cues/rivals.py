@@ -118,7 +118,7 @@ def _grid(best: float, trials: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _spreads(sd: float) -> tuple[np.ndarray, np.ndarray]:
-    """Midpoints that crowd towards zero, and their log probabilities under the half-normal prior."""
+    """Midpoints that crowd towards zero, and their log probabilities under the prior."""
     steps = 3.2 * (np.arange(_SPREADS) + 0.5) / _SPREADS
     spreads = 0.5 * sd * np.sinh(steps)
     chances = log_normal(spreads, sd) + np.log(np.cosh(steps))

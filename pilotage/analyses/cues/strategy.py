@@ -14,8 +14,8 @@ _COLUMNS = ["claim", "test", "feeder", "agreeing", "probability", "at_mle"]
 def greatest_evidence(design: Design, distance: float | None) -> np.ndarray:
     """The most log odds that each cue gives one place over another, for a weight of one.
 
-    That is d²/(2σ²), ln((1 - ε)²/ε²) and ln(3(1 - ε)/ε) in the paper's array. ``distance``
-    replaces d for the first distance cue.
+    Times the weights, that is the paper's maximal evidence. ``distance`` replaces d, the greatest
+    distance of a place from the remembered one, for the first distance cue.
     """
     reach = -design.support.min(axis=(0, 1))
     if distance is not None and design.positive.any():

@@ -11,7 +11,7 @@ from pilotage.analyses.cues.strategy import ALL
 
 RECONSTRUCTION = (
     "These counts are a reconstruction, not observations: they were found by search to match the "
-    "fits printed by Waisman et al. (2011), and support no conclusion about squirrels or their rule."
+    "fits printed by Waisman et al. (2011), and support no conclusion about squirrels."
 )
 _VERDICTS = (
     (CLEAR, "{} is used"),
