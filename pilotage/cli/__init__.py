@@ -7,6 +7,7 @@ import click
 
 import pilotage
 from pilotage.cli.options import settings_options
+from pilotage.cli.viewing import COMMANDS
 from pilotage.errors import InputError
 from pilotage.settings.controls import ControlSettings
 from pilotage.settings.cues import CueSettings
@@ -42,7 +43,7 @@ class _Commands(click.Group):
             raise click.ClickException(f"{cause}. The same command resumes the run.") from None
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="pilotage")
 def main() -> None:
     """Bayesian models of how animals find their way: routes, waypoints and cues."""
@@ -67,7 +68,9 @@ def tracks(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 
     INPUT is files or folders, which are searched recursively.
     """
-    _tell(pilotage.check_tracks(list(inputs), out=out, **options), out)
+    from pilotage.report.track_wording import summary
+
+    _tell(summary(pilotage.check_tracks(list(inputs), out=out, **options)), out)
 
 
 @main.command()

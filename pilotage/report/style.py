@@ -13,6 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+type Look = dict[str, Any]
+"""Keywords for an artist."""
 
 COLUMN, PAGE = 85 / 25.4, 175 / 25.4
 """The widths of one column and of two, in inches."""
@@ -45,7 +49,7 @@ STYLE: Any = {
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "lines.linewidth": 1.2,
     "lines.markersize": 3.5,
     "legend.fontsize": 7,

@@ -8,15 +8,20 @@ from pydantic import Field, field_validator
 from pilotage.settings.base import Section
 
 
-class ReportSettings(Section):
+class DrawingSettings(Section):
     """What the report shows. None of these changes a result."""
 
-    report: bool = True
-    """Write report.html and the figures."""
     underlay: Path | None = None
     """A GeoJSON file, such as roads or woods, to draw under the maps."""
     case_study: str | None = None
     """The animal of figures 2 and 3, as ANIMAL or SITE/ANIMAL. Default: the strongest route."""
+
+
+class ReportSettings(DrawingSettings):
+    """Whether a run ends in a report, and what that shows."""
+
+    report: bool = True
+    """Write report.html and the figures."""
 
 
 class ViewSettings(Section):

@@ -25,6 +25,7 @@ from pilotage.models.cues.priors import Priors
 from pilotage.settings import Config, Settings, resolve
 from pilotage.study.cue_example import is_reconstruction
 from pilotage.study.folder import Folder, read_run, read_table
+from pilotage.study.reporting import write_report
 
 _FITS = "fits/cues.nc"
 
@@ -55,6 +56,7 @@ class CueResults(CueTables):
                 folder.write_table(name, labelled, csv=not table.empty)
             folder.write_bytes(_FITS, store.to_bytes(self.fits))
             folder.write_bytes("findings.txt", f"{self}\n".encode())
+            write_report(folder, Settings(**self.settings), self)
             folder.write_run("cues", Settings(**self.settings), about.pop("inputs"), about=about)
 
     @classmethod

@@ -20,6 +20,7 @@ from pilotage.settings.waypoints import WaypointSettings
 from pilotage.study.controls import check_controls, run_controls, write_controls
 from pilotage.study.folder import Folder, safe_name
 from pilotage.study.pieces import Finished, Piece, work
+from pilotage.study.reporting import write_report
 from pilotage.study.route_results import TABLES, RouteResults
 from pilotage.study.tracks import as_tracks, input_hashes, write_tracks
 
@@ -76,6 +77,7 @@ def analyse_routes(
             write_controls(folder, controls.values())
             for name in TABLES:
                 folder.write_table(name, tables[name])
+            write_report(folder, settings, results)
             folder.write_run("routes", settings, hashes, **_record(results, finished))
     return results
 

@@ -1,0 +1,55 @@
+"""The report of `pilotage cues`."""
+
+from pilotage.analyses.cues import wording
+from pilotage.analyses.cues.results import CueTables
+from pilotage.report.cue_figures import cue_figures
+from pilotage.report.fit_section import fit_section
+from pilotage.report.page import Block, Chapter, Table, plots
+
+_TABLES = {
+    "Choices": {"predictions": "Observed and predicted shares", "layouts": "Layouts"},
+    "Posteriors": {
+        "cues": "The probability that each cue is used",
+        "weights": "Weights in log odds, with 95% intervals",
+        "parameters": "The same in the terms of Waisman et al.",
+        "animals": "Each animal's weights",
+    },
+    "Models": {"comparison": "Model comparison", "tests": "Likelihood-ratio tests"},
+    "Majority": {"majority": "The majority strategy"},
+    "Groups": {"differences": "Differences in weight", "groups": "Each group's weights"},
+    "Checks": {"checks": "Predictive p-values", "sensitivity": "Under narrower and wider priors"},
+}
+_SHOWN = ("cues", "sensitivity")
+_FIGURES = {  # any other figure goes with the choices
+    "weights": "Posteriors",
+    "animals": "Posteriors",
+    "comparison": "Models",
+    "models": "Models",
+    "majority": "Majority",
+    "differences": "Groups",
+    "predictive": "Checks",
+}
+
+
+def cue_chapter(results: CueTables) -> Chapter:
+    """Choices, posteriors, the comparison of models, the majority strategy and diagnostics."""
+    sections: dict[str, list[Block]] = {title: [] for title in _TABLES}
+    for plot in plots(cue_figures(results), results):
+        sections[_FIGURES.get(plot.stem, "Choices")].append([plot])
+    for title, tables in _TABLES.items():
+        sections[title] += [
+            Table(heading, getattr(results, name), f"{name}.csv", shown=name in _SHOWN)
+            for name, heading in tables.items()
+            if len(getattr(results, name))
+        ]
+    label = f" {wording.RECONSTRUCTION}" * results.reconstruction
+    sections["Diagnostics"] = fit_section(
+        "cue_chains", results.diagnostics, lambda row: results.fits.get(row["fit"])
+    )
+    return Chapter(
+        "Cues",
+        wording.findings(results),
+        wording.cautions(results),
+        sections,
+        [wording.methods(results) + label],
+    )

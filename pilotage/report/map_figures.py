@@ -1,0 +1,270 @@
+"""Printed maps, with figures 2 and 4 of Mann et al. (2011).
+
+Each function draws on ``axes`` or, without them, on a new figure of journal size. Sites that are
+too far apart for one map get axes of their own. ``underlay`` is a GeoJSON file to draw beneath.
+"""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.transforms import Affine2D
+
+from pilotage.data.tracks import Tracks
+from pilotage.report import cartography as draw
+from pilotage.report import shapes
+from pilotage.report.prose import number
+from pilotage.report.results import (
+    Routes,
+    by_animal,
+    case_study,
+    keys,
+    label,
+    ranked,
+    rows_of,
+    spread,
+)
+from pilotage.report.style import (
+    BLUE,
+    COLUMN,
+    GREY,
+    INK,
+    MARKERS,
+    PAGE,
+    PALE,
+    PALETTE,
+    RED,
+    SKY,
+    literal,
+    panels,
+    styled,
+)
+from pilotage.report.underlay import read_underlay
+
+type Underlay = str | Path | pd.DataFrame | None
+MOST_MAPS, MOST_ROUTES = 6, 36
+_CORRIDOR, _BAND = "#e1eef7", "#b4d3e8"
+
+
+@styled
+def plot_route(
+    results: Routes,
+    axes: Any = None,
+    *,
+    animal: str | None = None,
+    site: str | None = None,
+    underlay: Underlay = None,
+) -> Figure:
+    """Figure 2: one animal's last journeys, its route with its corridor, and its waypoints.
+
+    The animal is by default the one with the strongest route.
+    """
+    tracks, key = results.tracks, case_study(results, animal, site)
+    flights = tracks.flights(key[1], key[0])[-results.settings.last_flights :]
+    band, found = rows_of(results.bands, key), rows_of(results.waypoints, key)
+    has_route = rows_of(results.routes, key)["has_route"].iloc[0]
+    outline = shapes.rings(shapes.corridor(band)) if has_route else []
+    box = draw.bounds(np.vstack([*flights.xy, *outline, flights.start, flights.goal]))
+    figure, (ax,) = panels(axes, (COLUMN, (COLUMN - 0.1) * draw.shape_of(box) + 0.6))
+    draw.lines(ax, flights.xy, color=BLUE, lw=0.55, alpha=0.85, zorder=2)
+    marks: dict[str, Any] = {"Journeys": Line2D([], [], color=BLUE, lw=0.6)}
+    if has_route:
+        draw.areas(ax, outline, fc=_CORRIDOR)
+        draw.areas(ax, shapes.rings(shapes.corridor(band, "route_band_m")), fc=_BAND)
+        marks["Route"] = ax.plot(band["x"], band["y"], color=INK, lw=1.1, zorder=4)[0]
+        marks |= {"Route, 90%": Patch(fc=_BAND), "Corridor, 90%": Patch(fc=_CORRIDOR)}
+    draw.site_ends(ax, np.array([flights.start, flights.goal]))
+    if len(found):
+        terminal = found["terminal"].to_numpy(bool)
+        draw.waypoints(ax, found[["x", "y"]].to_numpy(), terminal)
+        marks |= _keys({"Waypoint": draw.WAYPOINT}) if not terminal.all() else {}
+        marks |= _keys({"Terminal": draw.TERMINAL}) if terminal.any() else {}
+    _finish(ax, box, tracks, key[0], underlay)
+    _legend(ax, marks | _ends())
+    return figure
+
+
+@styled
+def plot_waypoints(results: Routes, axes: Any = None, *, underlay: Underlay = None) -> Figure:
+    """Figure 4: every animal's waypoints by site, over the habitual routes."""
+    tracks, ends = results.tracks, shapes.ends(results.tracks)
+    with_route = set(keys(results.routes[results.routes["has_route"]]))
+    routes = {k: b[["x", "y"]].to_numpy() for k, b in by_animal(results.bands).items()}
+    routes = {key: xy for key, xy in routes.items() if key in with_route}
+    found = dict(list(results.waypoints.groupby("site")))
+    spots = {site: rows[["x", "y"]].to_numpy() for site, rows in found.items()}
+    maps = _Maps(tracks, [*((key[0], xy) for key, xy in routes.items()), *spots.items()], axes)
+    for ax, sites, box in maps:
+        paths = [maps.move(xy, key[0]) for key, xy in routes.items() if key[0] in sites]
+        draw.lines(ax, paths, color=PALE if len(paths) > 12 else "#a0a0a0", lw=0.6, zorder=2)
+        marks = {"Route": Line2D([], [], color="#a0a0a0", lw=0.6)} if paths else {}
+        for i, site in enumerate(sites):
+            draw.site_ends(ax, maps.move(ends[site], site), site if len(ends) > 1 else None)
+            if site not in found:
+                continue
+            colour = PALETTE[i % len(PALETTE)] if len(sites) > 1 else RED
+            size = 4.5 if len(results.waypoints) < 250 else 3
+            mark = {"marker": MARKERS[i % len(MARKERS)], "ms": size, "mew": 0.4, "mfc": colour}
+            xy, terminal = maps.move(spots[site], site), found[site]["terminal"].to_numpy(bool)
+            ax.plot(
+                *xy[terminal].T, **draw.TERMINAL | mark | {"mfc": "none", "mec": colour, "mew": 0.6}
+            )
+            ax.plot(*xy[~terminal].T, **draw.WAYPOINT | mark, zorder=6)
+            name = f"{literal(site, 12)} (n = {found[site]['animal'].nunique()})"
+            if len(sites) <= 12:
+                marks |= _keys({name if len(ends) > 1 else "Waypoint": draw.WAYPOINT | mark})
+        if any(found[site]["terminal"].any() for site in sites if site in found):
+            ring = {"ms": 4.5, "mew": 0.6, "mec": GREY if len(sites) > 1 else RED}
+            marks |= _keys({"Terminal": draw.TERMINAL | ring})
+        _finish(ax, box, tracks, sites[0], underlay)
+        _legend(ax, marks | _ends(), 3)
+    return maps.figure
+
+
+@styled
+def plot_journeys(tracks: Tracks, axes: Any = None, *, underlay: Underlay = None) -> Figure:
+    """Every usable journey as it was kept, coloured by release."""
+    paths, ends = shapes.journey_paths(tracks, 60_000), shapes.ends(tracks)
+    usable = tracks.journeys.iloc[list(paths)].sort_values("release", kind="stable")
+    placed = [(site, paths[row]) for row, site in zip(usable.index, usable["site"], strict=True)]
+    colours, maps = (
+        draw.release_colours(usable["release"].tolist()),
+        _Maps(tracks, placed, axes, 0.55),
+    )
+    for ax, sites, box in maps:
+        own = usable["site"].isin(sites).to_numpy()
+        moved = [maps.move(xy, site) for site, xy in placed if site in sites]
+        shades = colours.to_rgba(usable["release"].to_numpy(float)[own])
+        width = float(np.clip(4 / len(moved) ** 0.5, 0.25, 0.8))
+        draw.lines(ax, moved, colors=shades, lw=width, zorder=2, rasterized=len(moved) > 1000)
+        for site in sites:
+            draw.site_ends(ax, maps.move(ends[site], site), site if len(ends) > 1 else None)
+        _finish(ax, box, tracks, sites[0], underlay)
+        draw.release_key(ax, colours)
+        _legend(ax, _ends() | {"Beeline": Line2D([], [], color=INK, lw=0.5, ls=(0, (4, 3)))})
+    return maps.figure
+
+
+@styled
+def plot_routes(results: Routes, axes: Any = None) -> Figure:
+    """Each animal's last journeys, route and waypoints, side by side on one axes and at one scale.
+
+    The strongest route comes first. Of more than 36 animals, 36 are taken evenly from that order.
+    An animal that ranges much further than the rest is drawn smaller, and labelled so.
+    """
+    tracks, verdicts = results.tracks, ranked(results).set_index(["site", "animal"])
+    shown, cells = spread(list(verdicts.index), MOST_ROUTES), {}
+    for key in shown:
+        flights = tracks.flights(key[1], key[0])[-results.settings.last_flights :]
+        thinned = flights[-10:].resample(200)
+        points = np.vstack([*thinned.xy, flights.start, flights.goal])
+        cells[key] = thinned, points.min(axis=0), points.max(axis=0)
+    extents = np.array([high - low for _, low, high in cells.values()])
+    size = np.minimum(extents.max(axis=0), 1.2 * np.quantile(extents, 0.8, axis=0))
+    size = np.maximum(size, [0.8 * size[1], 0.4 * size[0]]) + 0.06 * max(size)
+    columns = min(len(shown), max(4, min(6, math.ceil((len(shown) * size[1] / size[0]) ** 0.5))))
+    rows, width = math.ceil(len(shown) / columns), PAGE if columns > 2 else COLUMN
+    inch = columns * size[0] / (width - 0.1)
+    step = size + np.array([0, 0.2 * inch])
+    figure, (ax,) = panels(axes, (width, rows * step[1] / inch + 0.35))
+    journeys: list[np.ndarray] = []
+    routes, ends, spots = [], [], []
+    bands, waypoints = by_animal(results.bands), by_animal(results.waypoints)
+    for i, (key, (flights, low, high)) in enumerate(cells.items()):
+        corner = step * [i % columns, -(i // columns) - 1]
+        shrink, verdict = math.ceil(max((high - low) / size)), verdicts.loc[key]
+        shrunk = Affine2D().translate(*-(low + high) / 2).scale(1 / shrink)
+        place = shrunk.translate(*corner + size / 2).transform
+        journeys += map(place, flights.xy)
+        routes += [place(bands[key][["x", "y"]].to_numpy())] * bool(verdict["has_route"])
+        ends.append(place([flights.start, flights.goal]))
+        if (own := waypoints.get(key)) is not None:
+            spots.append(np.column_stack([place(own[["x", "y"]].to_numpy()), own["terminal"]]))
+        if shrink > 1:
+            x, y = corner + size * [0.95, 0]
+            ax.text(x, y, f"1/{shrink} scale", size=6, ha="right", color=GREY)
+        name, (x, y) = literal(label(tracks, key), 72 // max(columns, 4)), corner + size * [0.5, 1]
+        title, shade = (
+            f"{name}: {number(verdict['route_bits'])} bits",
+            INK if verdict["has_route"] else GREY,
+        )
+        ax.text(x, y, title, size=7, ha="center", color=shade, in_layout=False)
+    draw.lines(ax, journeys, color=SKY, lw=0.45, zorder=2)
+    draw.lines(ax, routes, color=INK, lw=0.9, zorder=3)
+    for places, mark in zip(np.swapaxes(ends, 0, 1), (draw.START, draw.GOAL), strict=True):
+        ax.plot(*places.T, **mark | {"ms": mark["ms"] - 1.5}, zorder=7)
+    found = np.vstack([np.empty((0, 3)), *spots])
+    draw.waypoints(ax, found[:, :2], found[:, 2] > 0, ms=4, mew=0.5)
+    bottom = -rows * step[1] - 0.2 * inch
+    draw.scale_bar(ax, np.array([0.05 * inch, bottom]), draw.round_length(size[0] * 0.6))
+    ax.set(xlim=(0, columns * size[0]), ylim=(bottom - 0.05 * inch, 0), aspect="equal")
+    ax.set_axis_off()
+    return figure
+
+
+class _Maps:
+    """A map for each region, round its sites' ends and the positions given with their sites."""
+
+    def __init__(
+        self, tracks: Tracks, placed: list[tuple[str, np.ndarray]], axes: Any, key: float = 0
+    ) -> None:
+        self._tracks, self._regions = tracks, shapes.regions(tracks)[:MOST_MAPS]
+        if axes is not None:
+            self._regions = self._regions[: np.size(axes)]
+        self._plane = {site: sites[0] for sites in self._regions for site in sites}
+        parts = [*placed, *shapes.ends(tracks).items()]
+        self._boxes = []
+        for sites in self._regions:
+            stacked = [np.vstack([xy for own, xy in parts if own == site]) for site in sites]
+            self._boxes.append(draw.bounds(np.vstack(list(map(self.move, stacked, sites)))))
+        count = len(self._regions)
+        columns = min(count, 2)
+        rows, wide = math.ceil(count / columns), count == 1 and len(self._plane) > 1
+        width = 1.45 * COLUMN if wide else COLUMN
+        height = (width - 0.1 - key) * max(map(draw.shape_of, self._boxes)) + 0.6 - key / 2
+        if axes is not None:
+            rows, columns = 1, count
+        self.figure, self._axes = panels(axes, (width * columns, height * rows), rows, columns)
+        for spare in self._axes[count:]:
+            spare.remove()
+
+    def __iter__(self) -> Any:
+        return zip(self._axes, self._regions, self._boxes, strict=False)
+
+    def move(self, xy: np.ndarray, site: str) -> np.ndarray:
+        return shapes.move(self._tracks, xy, site, self._plane[site])
+
+
+def _finish(ax: Axes, box: Any, tracks: Tracks, site: str, underlay: Underlay) -> None:
+    draw.frame(ax, box, north=not tracks.planar)
+    if not isinstance(underlay, pd.DataFrame):
+        underlay = read_underlay(underlay, tracks.planar)
+    draw.underlay(ax, underlay, tracks, site)
+
+
+def _keys(styles: dict[str, dict[str, Any]]) -> dict[str, Line2D]:
+    return {name: Line2D([], [], **style) for name, style in styles.items()}
+
+
+def _ends() -> dict[str, Line2D]:
+    return _keys({"Start": draw.START, "Goal": draw.GOAL})
+
+
+def _legend(ax: Axes, marks: dict[str, Any], columns: int = 4) -> None:
+    ax.legend(
+        marks.values(),
+        marks,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        ncols=columns,
+        borderaxespad=0.2,
+        columnspacing=1,
+        handlelength=1.3,
+        handletextpad=0.4,
+    )

@@ -1,0 +1,125 @@
+"""Whether the route model suits the journeys: priors against posteriors, and predictive checks."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from pilotage.analyses.prediction import predict_flight
+from pilotage.inference.seeds import stream
+from pilotage.models.process import draw_flights
+from pilotage.models.routes import resolve_priors
+from pilotage.report import cartography as draw
+from pilotage.report.fit_figures import kde
+from pilotage.report.prose import figures
+from pilotage.report.route_methods import PARAMETERS
+from pilotage.report.style import GREY, INK, PAGE, PALE, PALETTE, SKY, literal, panels, styled
+from pilotage.settings.routes import RoutePriors
+
+_DRAWS, _T = 20, np.linspace(0, 1, 100)
+_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)))
+
+
+@styled
+def plot_priors(
+    fits: Mapping[str, xr.DataTree], axes: Any = None, *, priors: RoutePriors | None = None
+) -> Figure:
+    """The prior and posterior of each hyperparameter in some route fits, on five axes."""
+    figure, row = panels(axes, (PAGE, 1.9), 1, 5)
+    z = np.linspace(-3.5, 3.5, 71)
+    for ax, (name, (_, unit)) in zip(row, PARAMETERS.items(), strict=True):
+        for mu, sd in {tuple(_prior(fit, priors)[name]) for fit in fits.values()}:
+            shade = ax.fill_between(np.exp(mu + sd * z), np.exp(-(z**2) / 2), color="#e0e0e0", lw=0)
+        marks: dict[str, Any] = {"Prior": shade}
+        for i, (title, fit) in enumerate(fits.items()):
+            x, density = kde(np.log(fit["posterior"].dataset[name].values))
+            look: dict[str, Any] = {
+                "color": PALETTE[i % len(PALETTE)],
+                "ls": _DASHES[i % len(_DASHES)],
+            }
+            marks[literal(title)] = ax.plot(np.exp(x), density / density.max(), lw=1, **look)[0]
+        ax.set(
+            xscale="log",
+            xlabel=f"{name.replace('_', ' ').capitalize()} ({unit})",
+            yticks=[],
+            ylim=(0, 1.05),
+        )
+        ax.xaxis.set(major_locator=LogLocator(numticks=4), minor_locator=NullLocator())
+        ax.xaxis.set_major_formatter(lambda value, _: figures(value))
+        ax.spines["left"].set_visible(False)
+    row[0].set_ylabel("Relative density")
+    if axes is None:
+        figure.legend(marks.values(), marks, loc="outside upper center", ncols=min(len(marks), 5))
+    else:
+        row[-1].legend(marks.values(), marks)
+    return figure
+
+
+@styled
+def plot_predictive(
+    fits: Mapping[str, xr.DataTree], axes: Any = None, *, priors: RoutePriors | None = None
+) -> Figure:
+    """Draws from the prior and the posterior against the real journeys, on three axes a fit."""
+    figure, cells = panels(axes, (PAGE, 0.35 + 1.75 * len(fits)), len(fits), 3)
+    for i, (name, fit) in enumerate(fits.items()):
+        before, after, distances = cells[3 * i : 3 * i + 3]
+        seen, predicted = _observed(fit), predict_flight(fit, _T, 10 * _DRAWS).values
+        for ax, drawn, colour in (
+            (before, _from_prior(fit, priors), PALE),
+            (after, predicted, SKY),
+        ):
+            draw.lines(ax, list(drawn[:: len(drawn) // _DRAWS]), color=colour, lw=0.45)
+            draw.lines(ax, list(seen), color=INK, lw=0.55)
+            points = np.vstack([*seen, np.quantile(drawn, [0.05, 0.95], axis=0).reshape(-1, 2)])
+            draw.frame(ax, draw.bounds(points, shape=0.85), north=False)
+        _distances(distances, seen, predicted)
+        before.set_ylabel(literal(name), fontweight="bold")
+    for ax, title in zip(cells, ("Prior predictive", "Posterior predictive"), strict=False):
+        ax.set_title(title)
+    cells[2].legend(loc="lower right")
+    cells[-1].set_xlabel("Distance from the route (m)")
+    return figure
+
+
+def _distances(ax: Axes, seen: np.ndarray, predicted: np.ndarray) -> None:
+    route, share = predicted.mean(axis=0), (np.arange(len(_T)) + 0.5) / len(_T)
+    real, drawn = (np.sort(np.linalg.norm(xy - route, axis=-1)) for xy in (seen, predicted))
+    low, high = np.quantile(drawn, [0.05, 0.95], axis=0)
+    ax.fill_betweenx(share, low, high, color=SKY, alpha=0.45, lw=0, label="Predicted, 90%")
+    ax.plot(np.median(drawn, axis=0), share, color=GREY, lw=0.6, ls=(0, (4, 2)))
+    curves = [np.column_stack([own, share]) for own in real]
+    draw.lines(ax, curves, color=INK, lw=0.55, label="Observed")
+    ax.set(xlim=(0, max(high[-1], real.max())), ylim=(0, 1), yticks=[0, 0.5, 1])
+    ax.set_ylabel("Share of the journey")
+    ax.locator_params("x", nbins=4)
+
+
+def _ends(fit: xr.DataTree) -> tuple[np.ndarray, np.ndarray]:
+    return fit["constant_data"].dataset["start"].values, fit["constant_data"].dataset["goal"].values
+
+
+def _prior(fit: xr.DataTree, priors: RoutePriors | None) -> dict[str, list[float]]:
+    """The mean and standard deviation of each hyperparameter's logarithm."""
+    resolved = resolve_priors(priors or RoutePriors(), float(np.hypot(*np.subtract(*_ends(fit)))))
+    return {name: [np.log(prior.median), prior.sd] for name, prior in resolved}
+
+
+def _observed(fit: xr.DataTree) -> np.ndarray:
+    """The last of the fitted journeys, shape (flight, point, 2)."""
+    t, flight = (fit["constant_data"].dataset[name].values for name in ("t", "flight"))
+    xy = fit["observed_data"].dataset["flights"].values
+    rows = [flight == n for n in np.unique(flight)[-_DRAWS:]]
+    return np.array([[np.interp(_T, t[own], c) for c in xy[own].T] for own in rows]).swapaxes(1, 2)
+
+
+def _from_prior(fit: xr.DataTree, priors: RoutePriors | None) -> np.ndarray:
+    rng, (start, goal) = stream(0, fit.attrs["name"], "prior predictive"), _ends(fit)
+    mu, sd = np.array(list(_prior(fit, priors).values())).T
+    only, one = np.zeros(len(_T), int), np.ones(1)
+    hypers = rng.lognormal(mu, sd, (_DRAWS, len(mu)))
+    residuals = [draw_flights(rng, _T, only, hyper, one, only[:1]) for hyper in hypers]
+    return start + np.outer(_T, goal - start) + np.array(residuals)

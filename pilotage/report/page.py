@@ -1,0 +1,156 @@
+"""A report as plain records, and its rendering into one page and the files of its figures."""
+
+import base64
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pilotage.report import prose
+from pilotage.report.references import cited
+from pilotage.report.style import to_files
+
+_PIXELS = 150  # to the inch of a figure, on the screen
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure, saved as ``figures/STEM.png`` and ``.pdf``."""
+
+    stem: str
+    draw: Callable[[], Figure]
+    caption: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table, cut after ``most`` rows. ``file`` holds all of it; ``flagged`` rows stand out."""
+
+    title: str
+    frame: pd.DataFrame
+    file: str = ""
+    shown: bool = False
+    most: int | None = 1000
+    flagged: Sequence[bool] = ()
+
+
+@dataclass(frozen=True)
+class Widget:
+    """The ``map`` or the ``thumbnails``, which the page's script draws from a chapter's data."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A heading within a section, with a word of verdict."""
+
+    text: str
+    verdict: str = ""
+
+
+type Block = str | Heading | Table | Widget | list[Plot]
+"""Text is a paragraph, and a list of plots a row of figures."""
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """What one set of results adds to a report. All text is plain, and is escaped on the page."""
+
+    title: str
+    findings: list[str]
+    cautions: list[str]
+    sections: dict[str, list[Block]]
+    methods: list[str]
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+class _Picture(NamedTuple):
+    stem: str
+    png: str
+    width: int
+    height: int
+
+
+def plots(figures: Mapping[str, tuple[Callable[..., Figure], str]], results: Any) -> list[Plot]:
+    """Plots from ``{stem: (function of the results, caption)}``."""
+    return [
+        Plot(stem, lambda draw=draw: draw(results), caption)  # type: ignore[misc]
+        for stem, (draw, caption) in figures.items()
+    ]
+
+
+def render(chapters: Sequence[Chapter], note: str = "") -> dict[str, bytes]:
+    """The contents of report.html and of each file under figures/, by name."""
+    files: dict[str, bytes] = {}
+
+    def picture(plot: Plot) -> _Picture:
+        figure, stem = plot.draw(), plot.stem
+        if f"figures/{stem}.png" in files:
+            stem += f"_{len(files) // 2}"
+        saved = to_files(figure)
+        files.update({f"figures/{stem}.{kind}": data for kind, data in saved.items()})
+        width, height = (figure.get_size_inches() * _PIXELS).round().astype(int)
+        return _Picture(stem, base64.b64encode(saved["png"]).decode(), width, height)
+
+    page = _TEMPLATES.get_template("report.html").render(
+        chapters=chapters,
+        note=note,
+        picture=picture,
+        cited=cited,
+        version=version("pilotage"),
+        alone=len(chapters) == 1,
+    )
+    return {"report.html": page.encode(errors="replace"), **files}
+
+
+def summary_html(findings: list[str], cautions: list[str], table: Table) -> str:
+    """Cautions, findings and one table, for a notebook."""
+    template = _TEMPLATES.get_template("summary.html")
+    return template.render(findings=findings, cautions=cautions, table=table)
+
+
+def _cells(table: Table) -> dict[str, Any]:
+    frame = table.frame.iloc[: table.most]
+    columns = [_column(str(name), values) for name, values in frame.items()]
+    return {
+        "header": [(name, values.dtype.kind in "iuf") for name, values in frame.items()],
+        "rows": list(zip(*columns, strict=True)),
+        "flagged": set(np.flatnonzero(table.flagged).tolist()),
+    }
+
+
+def _column(name: str, values: pd.Series) -> list[str]:
+    def spell(value: Any) -> str:
+        if isinstance(value, bool | np.bool_):
+            return "yes" if value else "no"
+        if not isinstance(value, float):
+            return str(value)
+        if name == "r_hat":
+            return f"{value:.3f}"
+        if abs(value) >= 100 or not np.isfinite(value):
+            return prose.number(value)
+        return f"{value:.1e}" if 0 < abs(value) < 1e-3 else prose.figures(value + 0.0, 3)
+
+    return ["" if gap else spell(v) for v, gap in zip(values.tolist(), values.isna(), strict=True)]
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("pilotage.report", "assets"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+_TEMPLATES.filters |= {
+    "cells": _cells,
+    "kind": lambda block: type(block).__name__,
+    "slug": lambda text: re.sub(r"\W+", "-", text.lower()),
+}

@@ -1,0 +1,116 @@
+"""What the report reads from results, which are defined in the layer above it."""
+
+from typing import Any, Protocol
+
+import pandas as pd
+
+from pilotage.analyses.controls.record import Control
+from pilotage.data.tracks import Tracks
+from pilotage.errors import InputError
+from pilotage.settings import Settings
+
+type Key = tuple[str, str]
+"""A site and an animal."""
+
+
+class _Fitted(Protocol):
+    @property
+    def tracks(self) -> Tracks: ...
+    @property
+    def settings(self) -> Settings: ...
+    @property
+    def diagnostics(self) -> pd.DataFrame: ...
+    @property
+    def failures(self) -> pd.DataFrame: ...
+
+
+class Routes(_Fitted, Protocol):
+    """The part of `RouteResults` that is reported."""
+
+    @property
+    def learning(self) -> pd.DataFrame: ...
+    @property
+    def summary(self) -> pd.DataFrame: ...
+    @property
+    def routes(self) -> pd.DataFrame: ...
+    @property
+    def waypoints(self) -> pd.DataFrame: ...
+    @property
+    def trace(self) -> pd.DataFrame: ...
+    @property
+    def bands(self) -> pd.DataFrame: ...
+    @property
+    def controls(self) -> dict[str, Control]: ...
+    def fits(self, animal: str, site: str | None = None) -> dict[str, Any]: ...
+
+
+class Forecasts(_Fitted, Protocol):
+    """The part of `ForecastResults` that is reported."""
+
+    @property
+    def forecast(self) -> pd.DataFrame: ...
+    @property
+    def scores(self) -> pd.DataFrame: ...
+    @property
+    def skipped(self) -> pd.DataFrame: ...
+    @property
+    def parameters(self) -> pd.DataFrame: ...
+    def fit(self, name: str) -> Any: ...
+    def findings(self) -> list[str]: ...
+    def cautions(self) -> list[str]: ...
+    def methods(self) -> str: ...
+
+
+def by_animal(table: pd.DataFrame) -> dict[Key, pd.DataFrame]:
+    """A table's rows for each site and animal."""
+    groups = table.groupby(["site", "animal"], sort=False)
+    return {(str(site), str(animal)): rows for (site, animal), rows in groups}
+
+
+def rows_of(table: pd.DataFrame, key: Key) -> pd.DataFrame:
+    """A table's rows for one site and animal."""
+    return table[(table["site"] == key[0]) & (table["animal"] == key[1])]
+
+
+def label(tracks: Tracks, key: Key) -> str:
+    """An animal's name, with its site if the study has several."""
+    return key[1] if len(tracks.sites) == 1 else f"{key[1]} at {key[0]}"
+
+
+def ranked(results: Routes) -> pd.DataFrame:
+    """The animals that were judged, from the strongest route to the weakest."""
+    judged = results.routes.dropna(subset="route_bits")
+    return judged.sort_values("route_bits", ascending=False, kind="stable")
+
+
+def spread[T](items: list[T], most: int) -> list[T]:
+    """At most so many items, evenly spaced from the first to the last."""
+    if len(items) <= most:
+        return items
+    return [items[round(i * (len(items) - 1) / max(most - 1, 1))] for i in range(most)]
+
+
+def keys(table: pd.DataFrame) -> list[Key]:
+    """The sites and animals in a table, in its order."""
+    return list(dict.fromkeys(zip(table["site"], table["animal"], strict=True)))
+
+
+def find_animal(tracks: Tracks, name: str, site: str | None = None) -> Key:
+    """The site and animal that ANIMAL or SITE/ANIMAL stands for."""
+    usable = keys(tracks.journeys[tracks.journeys["status"] == "ok"])
+    key = next((key for key in usable if "/".join(key) == name), None)
+    if key is None:
+        flights = tracks.flights(name, site)
+        key = flights.site, flights.animal
+    return key
+
+
+def case_study(results: Routes, animal: str | None = None, site: str | None = None) -> Key:
+    """The animal that was asked for, or else the one with the strongest route."""
+    judged = keys(ranked(results))
+    wanted = results.settings.case_study if animal is None else animal
+    if wanted is not None and (key := find_animal(results.tracks, wanted, site)) in judged:
+        return key
+    if animal is not None or not judged:
+        raise InputError(f"no route was judged for {animal or 'any animal'}, so none can be drawn")
+    return judged[0]

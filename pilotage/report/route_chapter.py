@@ -1,0 +1,252 @@
+"""The report of `pilotage routes`."""
+
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pilotage.errors import InputError
+from pilotage.report import map_figures, route_figures, route_wording
+from pilotage.report.atlas import Atlas
+from pilotage.report.control_figures import control_figures
+from pilotage.report.fit_section import MOST_FITS, failure_table, fit_section
+from pilotage.report.model_figures import plot_predictive, plot_priors
+from pilotage.report.page import Block, Chapter, Heading, Plot, Table, Widget, plots
+from pilotage.report.prose import count, metres, number, span
+from pilotage.report.results import (
+    Routes,
+    by_animal,
+    case_study,
+    keys,
+    label,
+    ranked,
+    rows_of,
+    spread,
+)
+from pilotage.report.route_methods import methods
+from pilotage.report.track_chapter import data_section, far_sites
+
+
+def route_chapter(results: Routes, underlay: pd.DataFrame) -> Chapter:
+    """Routes, learning, waypoints, controls, data and diagnostics."""
+    judged = not ranked(results).empty
+    sections: dict[str, list[Block]] = {
+        "Learning": _learning(results) if len(results.learning) else [],
+        "Map": [Widget("map")],
+        "Routes": _routes(results) if judged else [],
+        "Waypoints": _waypoints(results, underlay) if judged else [],
+        "Controls": _controls(results),
+        "Data": data_section(results.tracks, underlay),
+        "Diagnostics": _diagnostics(results),
+    }
+    return Chapter(
+        "Routes",
+        route_wording.findings(results),
+        route_wording.cautions(results),
+        sections,
+        methods(results),
+        _map_data(results, underlay),
+    )
+
+
+def _verdicts(results: Routes) -> Table:
+    table = results.routes.drop(columns=["route_model", "waypoint_model"], errors="ignore")
+    table = table if "note" not in table or table["note"].any() else table.drop(columns="note")
+    return Table("Each animal's route", table, "routes.csv")
+
+
+def _learning(results: Routes) -> list[Block]:
+    animals = span(results.summary["n_animals"])
+    pooled = ", with all sites pooled" * (results.learning["site"].nunique() > 1)
+    first = (
+        "Figure 1. Marginal information gain (MIG) in predicting each journey from the two before "
+        f"it: the median and quartiles over {animals} animal{'s' * (animals != '1')}{pooled}."
+    )
+    others = (
+        "Learning by three other measures. (a) Route gain is above zero where a journey is "
+        "likelier to share the route of the two before it than to have its own. (b) The mean "
+        "distance to the nearest point of the previous journey. (c) Efficiency is 1 on the "
+        "beeline. The most extreme values of single animals may lie off the scale."
+    )
+    return [
+        "MIG is the measure of Mann et al. (2011). It rises as journeys become more predictable "
+        "in any way, in their smoothness too, and can be positive without a shared route. Judge "
+        "routes by route gain.",
+        [Plot("figure1_learning", partial(route_figures.plot_learning, results), first)],
+        [Plot("learning_measures", partial(route_figures.plot_measures, results), others)],
+        Table("Medians and quartiles by release", results.summary, "summary.csv"),
+    ]
+
+
+def _routes(results: Routes) -> list[Block]:
+    settings, judged = results.settings, len(ranked(results))
+    bits = (
+        f"The evidence that each animal's last {settings.last_flights} journeys share a route. "
+        "Each bit doubles the odds."
+    )
+    some = f" These are {map_figures.MOST_ROUTES} of {judged:,}, taken evenly from that order."
+    each = (
+        "Each animal's last journeys (blue) from start (triangle) to goal (square), with its route "
+        "(black) and waypoints (red) if it has them, from the strongest evidence to the weakest."
+        + some
+        * (judged > map_figures.MOST_ROUTES)
+    )
+    return [
+        [
+            Plot("routes", partial(map_figures.plot_routes, results), each),
+            Plot("route_bits", partial(route_figures.plot_route_bits, results), bits),
+        ],
+        _verdicts(results),
+    ]
+
+
+def _waypoints(results: Routes, underlay: pd.DataFrame) -> list[Block]:
+    settings, key = results.settings, case_study(results)
+    name, verdict = label(results.tracks, key), rows_of(results.routes, key).iloc[0]
+    strongest = keys(ranked(results))[0] == key and len(results.routes) > 1
+    why = ", which has the strongest evidence for a route" * strongest
+    shown = (
+        "The dark band is the route's 90% credible band, and the light one the corridor that holds "
+        "90% of a new journey."
+        if verdict["has_route"]
+        else "That is too little to count as a habitual route."
+    )
+    second = (
+        f"Figure 2. The last {min(settings.last_flights, verdict['n_journeys'])} journeys of {name}"
+        f"{why} ({number(verdict['route_bits'], 1)} bits). {shown} The dashed line is the beeline."
+    )
+    third = f"Figure 3. How many waypoints {name} has. " + (
+        "The log Bayes factor of each turn (heavy line), first those that were kept and then the "
+        "best of the rest, and the information that they give together (light line)."
+        if settings.waypoint_method == "turns"
+        else "The log Bayes factor for each further point (heavy line), and the information gain "
+        "so far (light line). The search stops when the log Bayes factor falls below zero."
+        + " Clustered points are then merged."
+        * (not settings.published)
+    )
+    fourth = (
+        f"Figure 4. All {count(len(results.waypoints), 'waypoint')}, over the habitual routes."
+        + " Open marks lie at the start or goal." * bool(results.waypoints["terminal"].any())
+        + " n is the number of animals with waypoints." * (len(results.tracks.sites) > 1)
+        + far_sites(results.tracks)
+    )
+    among = "all animals" if settings.published else "those with a route"
+    fifth = f"Figure 5. The number of waypoints of each animal. The median is of {among}."
+    table = results.waypoints
+    if not results.tracks.planar:
+        degrees = {name: table[name].map("{:.5f}".format) for name in ("longitude", "latitude")}
+        table = table.drop(columns=["x", "y"], errors="ignore").assign(**degrees)
+    route, every = map_figures.plot_route, map_figures.plot_waypoints
+    return [
+        [
+            Plot("figure2_route", partial(route, results, underlay=underlay), second),
+            Plot("figure3_trace", partial(route_figures.plot_trace, results), third),
+        ],
+        [
+            Plot("figure4_waypoints", partial(every, results, underlay=underlay), fourth),
+            Plot("figure5_counts", partial(route_figures.plot_waypoint_counts, results), fifth),
+        ],
+        Table("Every waypoint", table, "waypoints.csv"),
+    ]
+
+
+def _controls(results: Routes) -> list[Block]:
+    blocks: list[Block] = []
+    for name, control in results.controls.items():
+        blocks += [
+            Heading(control.question, control.verdict),
+            control.answer,
+            plots(control_figures({name: control}), results),
+            Table("Estimates, with 95% intervals", control.table, f"controls/{name}.csv"),
+        ]
+    return blocks
+
+
+def _diagnostics(results: Routes) -> list[Block]:
+    @cache
+    def saved(site: str, animal: str) -> dict[str, xr.DataTree]:
+        try:
+            return results.fits(animal, site)
+        except InputError:  # fits/ is large, and people delete it
+            return {}
+
+    def find(row: dict[str, Any]) -> xr.DataTree | None:
+        return saved(row["site"], row["animal"]).get(row["fit"])
+
+    chosen = {label(results.tracks, k): saved(*k) for k in spread(keys(ranked(results)), MOST_FITS)}
+    fits = {name: next(iter(own.values())) for name, own in chosen.items() if own}
+    which = "The animals span the range of evidence for a route, strongest first." * (len(fits) > 1)
+    priors = (
+        "Prior against posterior in the fit to each animal's last journeys. A posterior far in its "
+        f"prior's tail, or no narrower than it, depends on that prior. {which}"
+    )
+    predictive = (
+        "Predictive checks: the real journeys (black) among those that the model draws before and "
+        "after it has seen them. On the right, each journey's distances from the route at equal "
+        "shares of the way, so that a lag counts too. A curve "
+        f"well outside the band is a journey that the model describes badly. {which}"
+    )
+    checks = [
+        Plot(stem, partial(draw, fits, priors=results.settings.route_priors), caption)
+        for stem, draw, caption in (
+            ("route_priors", plot_priors, priors),
+            ("route_predictive", plot_predictive, predictive),
+        )
+    ]
+    return [
+        failure_table(results.failures),
+        *fit_section("route_chains", results.diagnostics, find),
+        checks if fits else "There are no saved draws to plot.",
+    ]
+
+
+def _map_data(results: Routes, underlay: pd.DataFrame) -> dict[str, Any]:
+    atlas, last = Atlas(results.tracks, underlay), results.settings.last_flights
+    bands = by_animal(results.bands)
+    for row in ranked(results).to_dict("records"):
+        key = row["site"], row["animal"]
+        atlas.animals[key]["about"] = (
+            f"{'A' if row['has_route'] else 'No'} habitual route in the last "
+            f"{min(last, row['n_journeys'])} journeys ({number(row['route_bits'], 1)} bits); "
+            f"{count(row['n_waypoints'], 'waypoint')}."
+        )
+        if row["has_route"]:
+            band = bands[key][["x", "y", "flight_band_m", "route_band_m"]].to_numpy()
+            widths = [[float(f"{w:.3g}") for w in column] for column in band[:, 2:].T]
+            atlas.animals[key] |= {"route": atlas.path(key[0], band[:, :2]), "widths": widths}
+    for row in results.waypoints.to_dict("records"):
+        atlas.animals[row["site"], row["animal"]].setdefault("waypoints", []).append(
+            {
+                "place": atlas.path(row["site"], np.array([row["x"], row["y"]])),
+                "terminal": bool(row["terminal"]),
+                "radius": float(np.nan_to_num(row["uncertainty_m"])),
+                "about": _about(row),
+            }
+        )
+    for name, table, columns in (
+        ("learning", results.learning, ["release", "route_gain_bits", "mig_bits"]),
+        ("trace", results.trace, ["step", "log_bf", "kept"]),
+    ):
+        for key, rows in by_animal(table).items():
+            values = rows[columns].to_numpy(float).round(2)
+            atlas.animals[key][name] = values[np.isfinite(values).all(axis=1)].T.tolist()
+    return atlas.data()
+
+
+def _about(waypoint: dict[Any, Any]) -> str:
+    if "latitude" in waypoint:
+        place = f"{waypoint['latitude']:.5f}, {waypoint['longitude']:.5f}"
+    else:
+        place = f"{waypoint['x']:.5g}, {waypoint['y']:.5g}"
+    turn, extent = waypoint.get("turn_degrees", 0), waypoint["extent_m"]
+    lines = [
+        f"waypoint {waypoint['rank']}" + " (at the start or goal)" * waypoint["terminal"],
+        f"{place}, give or take {metres(waypoint['uncertainty_m'])}",
+        f"{waypoint['t']:.0%} of the way" + (f", {metres(extent)} in extent" if extent > 0 else ""),
+        f"Turns {abs(turn):.0f}° to the {'left' if turn > 0 else 'right'}" if turn else "",
+        f"Log Bayes factor {number(waypoint['log_bf'], 1)}",
+        f"Recurs in {waypoint['stability']:.0%} of resamples",
+    ]
+    return "\n".join(filter(None, lines))

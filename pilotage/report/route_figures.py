@@ -1,0 +1,187 @@
+"""Charts of a study of routes, with figures 1, 3 and 5 of Mann et al. (2011).
+
+Each function draws on ``axes`` or, without them, on a new figure of journal size.
+"""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pilotage.report.cartography import lines
+from pilotage.report.results import Routes, by_animal, case_study, keys, label, ranked, rows_of
+from pilotage.report.style import (
+    BLUE,
+    COLUMN,
+    GREY,
+    INK,
+    PAGE,
+    PALE,
+    RED,
+    Look,
+    letter,
+    literal,
+    panels,
+    styled,
+)
+
+MEASURES = {
+    "mig_bits": "Marginal information gain (bits)",
+    "route_gain_bits": "Route gain (bits)",
+    "nearest_neighbour_m": "Distance from previous journey (m)",
+    "efficiency": "Efficiency (beeline / path length)",
+}
+_MOST_LINES, _MOST_NAMES = 40, 45
+
+
+@styled
+def plot_learning(results: Routes, axes: Any = None, *, measure: str = "mig_bits") -> Figure:
+    """Figure 1: the median and quartiles over animals of a measure at each release.
+
+    ``measure`` is ``mig_bits``, ``route_gain_bits``, ``nearest_neighbour_m`` or ``efficiency``.
+    """
+    figure, (ax,) = panels(axes, (COLUMN, 2.6))
+    _curve(ax, results, measure, animals=False)
+    ax.legend(loc="lower right" if measure != "nearest_neighbour_m" else "upper right")
+    return figure
+
+
+@styled
+def plot_measures(results: Routes, axes: Any = None) -> Figure:
+    """Route gain, distance from the previous journey and efficiency by release, on three axes."""
+    figure, row = panels(axes, (PAGE, 2.6), 1, 3)
+    for ax, measure in zip(row, list(MEASURES)[1:], strict=True):
+        _curve(ax, results, measure, animals=True)
+    letter(row, "", "", "")
+    if axes is None:
+        figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    else:
+        row[-1].legend(loc="lower right")
+    return figure
+
+
+def _curve(ax: Axes, results: Routes, measure: str, animals: bool) -> None:
+    summary, release = results.summary, results.summary["release"]
+    median, low, high = (summary[f"{measure}_{part}"] for part in ("median", "q25", "q75"))
+    if measure.endswith("bits"):
+        ax.axhline(0, color=INK, lw=0.5, ls=(0, (4, 3)))
+    ax.plot(release, median, "o-", color=BLUE, ms=2.8, zorder=4, label="Median")
+    quartiles: Look = {"color": BLUE, "alpha": 0.22, "label": "Interquartile range"}
+    if len(summary) == 1:
+        ax.vlines(release, low, high, lw=8, **quartiles)
+        ax.set_xlim(release.iloc[0] - 1, release.iloc[0] + 1)
+    elif summary["n_animals"].max() > 1:
+        ax.fill_between(release, low, high, lw=0, zorder=3, **quartiles)
+    curves = [
+        rows[["release", measure]].to_numpy(float) for rows in by_animal(results.learning).values()
+    ]
+    if animals and 1 < len(curves) <= _MOST_LINES:
+        lines(ax, curves, color=PALE, lw=0.5, zorder=1, label="Animals")
+        reach = results.learning[measure].quantile([0.02, 0.98])
+        ax.update_datalim([(release.iloc[0], value) for value in reach])
+        ax.autoscale_view()
+    if not measure.endswith("bits"):
+        ax.set_ylim(0, 1.02 if measure == "efficiency" and ax.get_ylim()[1] < 1.1 else None)
+    ax.set(xlabel="Release", ylabel=MEASURES[measure])
+    ax.xaxis.set_major_locator(whole(6))
+    ax.locator_params("y", nbins=6)
+
+
+def whole(most: int) -> MaxNLocator:
+    """Ticks at whole numbers."""
+    return MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+
+
+@styled
+def plot_trace(
+    results: Routes, axes: Any = None, *, animal: str | None = None, site: str | None = None
+) -> Figure:
+    """Figure 3: the log Bayes factor (3.4) and the information gain (3.2) as points are added.
+
+    The animal is by default the one with the strongest route.
+    """
+    key = case_study(results, animal, site)
+    trace = rows_of(results.trace, key)
+    figure, (ax,) = panels(axes, (COLUMN, 2.6))
+    gain = ax.twinx()
+    ax.axhline(0, color=INK, lw=0.5)
+    ax.plot(trace["step"], trace["log_bf"], "o-", color=BLUE, lw=1.8)
+    gain.plot(
+        trace["step"], trace["mig_bits"], "s-", color=GREY, mfc="white", lw=0.8, ms=3, mew=0.8
+    )
+    kept = int(trace["kept"].sum())
+    ax.axvline(kept + 0.5, color=INK, lw=0.7, ls=(0, (4, 3)))
+    place: Look = {
+        "xycoords": ("data", "axes fraction"),
+        "textcoords": "offset points",
+        "ha": "center",
+    }
+    ax.annotate(f"{kept} kept", (kept + 0.5, 1), (0, 3), size=7, **place)
+    ax.set_xlabel("Points chosen")
+    ax.set_ylabel("Log Bayes factor (nats)", color=BLUE)
+    gain.set_ylabel("Information gain (bits)", color="#555555")
+    gain.set_ylim(bottom=min(0, gain.get_ylim()[0]))
+    gain.spines["right"].set_visible(True)
+    ax.xaxis.set_major_locator(whole(10))
+    ax.locator_params("y", nbins=6)
+    gain.locator_params("y", nbins=6)
+    return figure
+
+
+@styled
+def plot_waypoint_counts(results: Routes, axes: Any = None) -> Figure:
+    """Figure 5: how many waypoints each animal has."""
+    figure, (ax,) = panels(axes, (COLUMN, 2.4))
+    judged = ranked(results)
+    counted = judged["has_route"].to_numpy(bool) | results.settings.published
+    numbers = judged["n_waypoints"].to_numpy(int)[counted]
+    heights = np.bincount(numbers, minlength=1)
+    used = np.flatnonzero(heights)
+    without = int((~counted).sum())
+    if without:
+        ax.bar(0, without, 0.86, heights[0], color=PALE, label="No habitual route")
+    if len(numbers):
+        name = "Habitual route" if without else None
+        ax.bar(used, heights[used], 0.86, color=BLUE, label=name)
+        median = float(np.median(numbers))
+        ax.axvline(median, 0, 0.8, color=INK, lw=0.7, ls=(0, (4, 3)), label=f"Median {median:g}")
+    tallest = max(heights.max(), heights[0] + without, 1)
+    ax.set(xlabel="Number of waypoints", ylabel="Animals", ylim=(0, 1.3 * tallest))
+    ax.set_xlim(-0.7, max(len(heights), 5) - 0.3)
+    ax.xaxis.set_major_locator(whole(12))
+    ax.yaxis.set_major_locator(whole(6))
+    ax.legend(loc="upper center", ncols=3, columnspacing=1, handletextpad=0.5, borderaxespad=0)
+    return figure
+
+
+@styled
+def plot_route_bits(results: Routes, axes: Any = None) -> Figure:
+    """The evidence for each animal's route, against the threshold."""
+    judged = ranked(results)
+    named = len(judged) <= _MOST_NAMES
+    figure, (ax,) = panels(axes, (COLUMN, max(1.7, 0.7 + 0.115 * len(judged)) if named else 2.8))
+    bits, place = judged["route_bits"].to_numpy(), np.arange(len(judged)) + 1
+    found = judged["has_route"].to_numpy(bool)
+    threshold = results.settings.route_threshold
+    size = 4 if named else 2
+    if named:
+        ax.hlines(place, 0, bits, color=PALE, lw=0.6)
+        ax.set_yticks(place, [literal(label(results.tracks, key), 22) for key in keys(judged)])
+        ax.tick_params("y", length=0)
+    else:
+        ax.set_ylabel("Animals, in order of evidence")
+    ax.plot(bits[found], place[found], "o", color=BLUE, ms=size, label="Habitual route")
+    ax.plot(bits[~found], place[~found], "o", color=GREY, mfc="white", ms=size, label="None found")
+    ax.axvline(threshold, color=RED, lw=0.7, ls=(0, (4, 3)), label=f"{threshold:g} bits")
+    ax.set(xlabel="Evidence for one shared route (bits)", ylim=(len(judged) + 0.7, 0.3))
+    ax.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=3,
+        columnspacing=1,
+        borderaxespad=0,
+        handletextpad=0.3,
+    )
+    return figure

@@ -1,0 +1,93 @@
+"""The methods of a study of routes, written from its settings."""
+
+from pilotage.analyses.controls import record
+from pilotage.models.routes import resolve_priors
+from pilotage.report import track_wording
+from pilotage.report.prose import figures, listing, metres
+from pilotage.report.results import Routes
+from pilotage.report.route_wording import sampling_methods
+from pilotage.settings import Settings
+
+PARAMETERS = {
+    "route_scale": ("route scale", "m"),
+    "route_length": ("route correlation length", "share"),
+    "flight_scale": ("deviation scale", "m"),
+    "flight_length": ("deviation correlation length", "share"),
+    "noise": ("noise", "m"),
+}
+"""The words for, and unit of, each hyperparameter."""
+_MEASURES = (
+    "Each journey was scored against its two usable predecessors by the marginal information "
+    "gain of Mann et al. and by route gain, the log2 Bayes factor for its sharing their route "
+    "against its having one of its own."
+)
+
+
+def methods(results: Routes) -> list[str]:
+    """Paragraphs for a paper."""
+    settings = results.settings
+    controls = record.methods(results.controls.values())
+    paragraphs = [
+        f"{track_wording.methods(results.tracks, settings)} {_model(results)}",
+        f"{_MEASURES} {_verdict(settings)} {_waypoints(settings)}",
+        f"{sampling_methods(results)} Evidence came from bridge sampling (Meng and Wong 1996) or "
+        "from importance sampling checked by Pareto k (Vehtari et al. 2024).",
+        controls,
+    ]
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def _model(results: Routes) -> str:
+    settings, sites = results.settings, results.tracks.sites.query("n_usable > 0")
+    index = "distance travelled" if settings.index == "distance" else "moving time"
+    points = (
+        "kept at every fix"
+        if settings.points == "all"
+        else f"resampled to {settings.points} points"
+    )
+    priors, beeline = [], sites["beeline_m"].iloc[0]
+    for name, prior in resolve_priors(settings.route_priors, beeline):
+        words, unit = PARAMETERS[name]
+        median = metres(prior.median) if unit == "m" else figures(prior.median)
+        if unit == "m" and len(sites) > 1 and not getattr(settings.route_priors, name).median:
+            median = f"{figures(100 * prior.median / beeline, 3)}% of the beeline"
+        priors.append(f"{words} {median} ({prior.sd:g})")
+    return (
+        f"Each journey was indexed by its share of {index} and {points}. Following Mann et al. "
+        "(2011), a journey was modelled as the beeline plus a habitual route, a deviation of its "
+        "own (both Gaussian processes with Matérn 3/2 covariance) and independent noise. The "
+        "hyperparameters had log-normal priors, with these medians (and standard deviations of "
+        f"the logarithm): {listing(priors)}. Correlation lengths are shares of the journey."
+    )
+
+
+def _verdict(settings: Settings) -> str:
+    against = (
+        "a route for each journey."
+        if settings.published
+        else "none. For this, loops and manoeuvres at the ends were cut out, and journeys were "
+        "reduced to their sideways offsets from the line between their own ends."
+    )
+    return (
+        f"An animal counted as having a habitual route if its last {settings.last_flights} "
+        f"journeys gave more than {settings.route_threshold:g} bits of evidence for one shared "
+        f"route against {against}"
+    )
+
+
+def _waypoints(settings: Settings) -> str:
+    if settings.waypoint_method == "turns":
+        return (
+            "For animals with a route, those journeys were aligned by time warping, and their mean "
+            "path was modelled as straight legs between turns. Turns that a Bayes factor favoured "
+            "were taken as waypoints. A waypoint's stability is the share of bootstrap samples of "
+            "the journeys in which it recurred."
+        )
+    merged = " Clustered picks were merged, and animals without a route were given none."
+    return (
+        "Waypoints were picked one by one as the points that best predicted each of those journeys "
+        f"from the others, averaging over the {settings.averaging} of the hyperparameters, until "
+        "the log Bayes factor for one more fell below zero (Mann et al. 2011)."
+        + merged
+        * (not settings.published)
+    )

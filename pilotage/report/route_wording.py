@@ -1,0 +1,232 @@
+"""A study of routes in plain sentences."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pilotage.analyses.controls.record import Control
+from pilotage.inference.diagnostics import LEAST_ESS, MOST_R_HAT
+from pilotage.report import track_wording
+from pilotage.report.prose import count, figures, listing, metres, number, span
+from pilotage.report.results import Routes, keys, label, ranked
+
+_MOST_MCSE, _NEAR_BITS, _FEW, _STABLE = 0.5, 2.0, 5, 0.8
+
+
+def findings(results: Routes) -> list[str]:
+    """What was found, with its uncertainty."""
+    answers = [_gist(c) for c in results.controls.values() if c.verdict != "too few"]
+    return [
+        f"The study has {track_wording.scope(results.tracks)}.",
+        *_routes(results),
+        *_waypoints(results),
+        *_learning(results),
+        *answers,
+    ]
+
+
+def cautions(results: Routes) -> list[str]:
+    """Anything that should stop a reader from trusting the findings."""
+    return [
+        *_computation(results),
+        *track_wording.cautions(results.tracks),
+        *_evidence(results),
+        *_choices(results),
+    ]
+
+
+def _gist(control: Control) -> str:
+    """A control's question, and its answer as far as the first estimate."""
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", control.answer)
+    last = next((i for i, sentence in enumerate(sentences) if "95%" in sentence), len(sentences))
+    return " ".join([control.question, *sentences[: last + 1]])
+
+
+def _names(results: Routes, table: pd.DataFrame) -> str:
+    return listing(label(results.tracks, key) for key in keys(table))
+
+
+def _animals(results: Routes, n: int) -> str:
+    """A count of rows of routes.csv, where one animal may stand at several sites."""
+    if results.routes["animal"].is_unique:
+        return count(n, "animal")
+    return count(n, "pair of animal and site", "pairs of animal and site")
+
+
+def _bits(values: pd.Series) -> str:
+    return (
+        " to ".join(dict.fromkeys(number(values.agg(end), 1) for end in ("min", "max"))) + " bits"
+    )
+
+
+def _routes(results: Routes) -> Iterator[str]:
+    judged, settings = ranked(results), results.settings
+    if judged.empty:
+        return
+    found, without = judged[judged["has_route"]], judged[~judged["has_route"]]
+    last = span(judged["n_journeys"].clip(upper=settings.last_flights))
+    yield (
+        f"A habitual route was found for {len(found) or 'none'} of {_animals(results, len(judged))}"
+        f", judged on the last {last} journeys"
+        + (f": {_names(results, found)}" if 0 < len(found) < min(len(judged), 7) else "")
+        + f". The evidence is {_bits((found if len(found) else judged)['route_bits'])}, against a "
+        f"threshold of {settings.route_threshold:g} (Monte Carlo error at most "
+        f"{figures(judged['route_bits_mcse'].max(), 1)})."
+    )
+    if len(without):
+        who = f"None was found for {_names(results, without)} ({_bits(without['route_bits'])}). "
+        yield who * bool(len(found)) + (
+            "An animal without a route may vary from journey to journey, or keep to the straight "
+            "line, where a habit leaves no trace."
+        )
+
+
+def _waypoints(results: Routes) -> Iterator[str]:
+    judged, waypoints, published = ranked(results), results.waypoints, results.settings.published
+    numbers = judged.loc[judged["has_route"] | published, "n_waypoints"]
+    if numbers.empty:
+        return
+    if waypoints.empty:
+        yield "No waypoint was found on any route."
+        return
+    who = "Animals have" if published else "Routes have"
+    many = f"{who} a median of {numbers.median():g} waypoints (range {span(numbers)})"
+    many = many if len(numbers) > 1 else f"The route has {count(len(waypoints), 'waypoint')}"
+    terminal, stable = int(waypoints["terminal"].sum()), (waypoints["stability"] >= _STABLE).sum()
+    what = "turn" if results.settings.waypoint_method == "turns" else "are best predicted"
+    yield (
+        f"{many}; {stable:,} of {len(waypoints):,} recurred in at least {_STABLE:.0%} of "
+        f"resamples{f' and {terminal:,} lay at the start or goal' * bool(terminal)}. The median "
+        f"uncertainty of position is {metres(waypoints['uncertainty_m'].median())}. They mark "
+        f"where journeys {what}, which need not be where a landmark stands."
+    )
+
+
+def _learning(results: Routes) -> Iterator[str]:
+    learning = results.learning
+    if learning.empty:
+        yield "There is no learning curve: it needs three usable journeys by one animal."
+        return
+    releases = sorted(learning["release"].unique())
+    third = max(round(len(releases) / 3), 1)
+    stages = [
+        learning[learning["release"].isin(part)] for part in (releases[:third], releases[-third:])
+    ]
+    stages = stages[: len(releases)]
+
+    def course(measure: str) -> str:
+        return " and ".join(_stage(stage, measure) for stage in stages)
+
+    over = "median and quartiles over animals" if len(keys(learning)) > 1 else "median"
+    yield (
+        "Route gain, the evidence that a journey follows the route of the two before it, is "
+        f"{course('route_gain_bits')} ({over})."
+    )
+    yield (
+        f"The marginal information gain (MIG) of Mann et al. is {course('mig_bits')}. MIG above "
+        "zero does not show a route, since earlier journeys also teach how variable the next will "
+        "be."
+    )
+
+
+def _stage(rows: pd.DataFrame, measure: str) -> str:
+    each = rows.groupby(["site", "animal"])[measure].median()
+    low, median, high = (number(value, 1) for value in each.quantile([0.25, 0.5, 0.75]))
+    quartiles = f" ({low} to {high})" if len(each) > 1 else ""
+    plural = "s" * (rows["release"].nunique() > 1)
+    return f"{median} bits{quartiles} at release{plural} {span(rows['release'])}"
+
+
+def fit_cautions(diagnostics: pd.DataFrame, failures: pd.DataFrame) -> Iterator[str]:
+    """Work that failed, and fits that did not converge."""
+    if len(failures):
+        yield (
+            f"{count(len(failures), 'piece')} of work failed, so the results are incomplete (see "
+            f"failures.csv). The first error: {failures['error'].iloc[0]}"
+        )
+    if len(missed := diagnostics.loc[~diagnostics["converged"].astype(bool), "fit"]):
+        yield (
+            f"{len(missed):,} of {count(len(diagnostics), 'fit')} did not converge: "
+            f"{listing(missed, 3)}. Raise draws, tune or reruns."
+        )
+
+
+def _computation(results: Routes) -> Iterator[str]:
+    yield from fit_cautions(results.diagnostics, results.failures)
+    judged, learning = ranked(results), results.learning
+    if len(judged) and len(doubtful := judged[~judged["reliable"].astype(bool)]):
+        yield f"A numerical check failed for the route or waypoints of {_names(results, doubtful)}."
+    if len(learning):
+        noisy = learning[["mig_mcse", "route_gain_mcse"]].max(axis=1) > _MOST_MCSE
+        if doubted := int((noisy | ~learning["converged"].astype(bool)).sum()):
+            yield (
+                f"For {doubted:,} of {count(len(learning), 'journey')} on the learning curve, a "
+                f"numerical check failed or the Monte Carlo error is above {_MOST_MCSE} bit (see "
+                "learning.csv)."
+            )
+
+
+def _evidence(results: Routes) -> Iterator[str]:
+    routes, judged, settings = results.routes, ranked(results), results.settings
+    if len(unjudged := routes[routes["route_bits"].isna()]):
+        yield f"Not judged, for want of two usable journeys: {_names(results, unjudged)}."
+    if judged.empty:
+        return
+    if len(short := judged[judged["n_journeys"] < settings.last_flights]):
+        yield (
+            f"Judged on fewer than {settings.last_flights} journeys, so that a route is more "
+            f"easily missed: {_names(results, short)}."
+        )
+    margin = (judged["route_bits"] - settings.route_threshold).abs() - 2 * judged["route_bits_mcse"]
+    if len(close := judged[margin < _NEAR_BITS]):
+        yield (
+            f"Within about {_NEAR_BITS:g} bits of the threshold, so that the verdict could go "
+            f"either way: {_names(results, close)}."
+        )
+    if shaky := int((results.waypoints["stability"] < 0.5).sum()):
+        yield (
+            f"{shaky:,} of {count(len(results.waypoints), 'waypoint')} recur{'s' * (shaky == 1)} "
+            "in fewer than half of the resamples: do not match those to landmarks."
+        )
+    if (animals := judged["animal"].nunique()) < _FEW:
+        yield f"With {count(animals, 'animal')}, the results may not hold for others."
+    elif len(behind := results.summary["n_animals"]) and behind.min() < behind.max() / 2:
+        yield (
+            f"The learning curve rests on {span(behind)} animals, depending on the release. Part "
+            "of its shape may come from which animals were released."
+        )
+
+
+def _choices(results: Routes) -> Iterator[str]:
+    settings = results.settings
+    if settings.published:
+        yield (
+            "This is the published method. It picks waypoints even for animals without a route, "
+            "counts the start, the goal and each pick of a cluster, and can take a habit of speed "
+            "for a route."
+        )
+    elif settings.index == "time":
+        yield "Journeys are indexed by time, so a habit of speed can pass for route gain."
+    if settings.points != 100:
+        yield (
+            f"MIG and route gain are at {settings.points} points a journey, and cannot be compared "
+            "with those at the usual 100. At fine resolutions, roughness swamps them."
+        )
+
+
+def sampling_methods(results: Routes) -> str:
+    """How the fits were sampled and checked."""
+    settings, diagnostics = results.settings, results.diagnostics
+    reruns = (
+        f" Those that missed were rerun with more effort, up to {count(settings.reruns, 'time')}."
+    )
+    return (
+        "Models were fitted in Pilotage with PyMC (Abril-Pla et al. 2023) and the No-U-Turn "
+        f"sampler (Hoffman and Gelman 2014) of nutpie: {settings.chains} chains of "
+        f"{settings.draws} draws after {settings.tune} tuning steps, seed {settings.seed}. Fits "
+        f"needed R-hat of at most {MOST_R_HAT}, a bulk effective sample size of at least "
+        f"{LEAST_ESS} and no divergences (Vehtari et al. 2021), as computed by ArviZ (Kumar et al. "
+        f"2019).{reruns * bool(settings.reruns)} Of {count(len(diagnostics), 'fit')}, "
+        f"{int(diagnostics['converged'].sum()):,} passed."
+    )

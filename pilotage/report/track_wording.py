@@ -1,0 +1,171 @@
+"""What was made of the input files, in plain sentences."""
+
+import os
+from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from pilotage.data.tracks import Tracks
+from pilotage.report.prose import count, listing, metres, number, seconds, span
+from pilotage.report.results import keys, label
+from pilotage.settings.tracks import TrackSettings
+
+FATES = {
+    "waiting": "before departure",
+    "after_arrival": "after arrival",
+    "rest": "at rest",
+    "repeated": "repeated",
+    "spike": "spikes",
+    "flagged": "flagged in the file",
+    "no_position": "without a position",
+    "no_time": "without a time",
+    "excluded": "in excluded journeys",
+}
+"""Why fixes were dropped, as words that follow a count."""
+
+
+def usable(tracks: Tracks) -> pd.DataFrame:
+    """The journeys that were not excluded."""
+    return tracks.journeys[tracks.journeys["status"] == "ok"]
+
+
+def excluded(tracks: Tracks) -> pd.DataFrame:
+    """The journeys that were."""
+    return tracks.journeys[tracks.journeys["status"] != "ok"]
+
+
+def doubts(tracks: Tracks) -> pd.DataFrame:
+    """The problems that do not merely repeat why a journey was excluded."""
+    said = set(zip(excluded(tracks)["source"], excluded(tracks)["reason"], strict=True))
+    found = zip(tracks.problems["file"], tracks.problems["cause"], strict=True)
+    return tracks.problems[np.array([pair not in said for pair in found], bool)]
+
+
+def short_names(tracks: Tracks, files: Iterable[str]) -> list[str]:
+    """File names without the folders that all the inputs share."""
+    folders = zip(*(PurePath(file).parts[:-1] for file in tracks.inputs["file"]), strict=False)
+    shared = [names[0] for names in takewhile(lambda names: len(set(names)) == 1, folders)]
+    prefix = str(PurePath(*shared)).rstrip(os.sep) + os.sep if shared else ""
+    return [file.removeprefix(prefix) for file in files]
+
+
+def scope(tracks: Tracks) -> str:
+    """How many journeys, animals and sites there are, as a phrase."""
+    journeys, sites = usable(tracks), tracks.sites[tracks.sites["n_usable"] > 0]
+    lengths = dict.fromkeys(metres(sites["beeline_m"].agg(end)) for end in ("min", "max"))
+    return (
+        f"{count(len(journeys), 'journey')} by {count(journeys['animal'].nunique(), 'animal')} at "
+        f"{count(len(sites), 'site')}, {' to '.join(lengths)} from start to goal"
+    )
+
+
+def findings(tracks: Tracks) -> list[str]:
+    """What was read and kept."""
+    journeys = usable(tracks)
+    each, took = journeys.groupby(["site", "animal"]).size(), journeys["duration_s"].dropna()
+    lasts = f" and takes {seconds(took.median())}" if len(took) else ""
+    return [
+        f"Usable: {scope(tracks)}. Each animal has {span(each)} at a site.",
+        *_ends(tracks),
+        f"The median journey is {metres(journeys['length_m'].median())} long{lasts}; its "
+        f"efficiency (beeline over path length) is {number(journeys['efficiency'].median(), 2)}.",
+        trimming(tracks),
+    ]
+
+
+def _ends(tracks: Tracks, most: int = 4) -> list[str]:
+    def place(site: dict, end: str) -> str:
+        if tracks.planar:
+            return f"{site[f'{end}_x']:g}, {site[f'{end}_y']:g} ({site[f'{end}_from']})"
+        return (
+            f"{site[f'{end}_latitude']:.5f}, {site[f'{end}_longitude']:.5f} ({site[f'{end}_from']})"
+        )
+
+    if len(tracks.sites) > most:
+        return [f"Check each site's start and goal on the map: {listing(tracks.sites['site'])}."]
+    return [
+        f"Site {site['site']} runs from {place(site, 'start')} to {place(site, 'goal')}."
+        for site in tracks.sites.to_dict("records")
+        if site["n_usable"]
+    ]
+
+
+def trimming(tracks: Tracks) -> str:
+    """How many fixes were kept, and why the others were not."""
+    totals = tracks.journeys.sum(numeric_only=True).filter(regex="^(n_|dropped_)").astype(int)
+    why = [f"{n:,} {words}" for fate, words in FATES.items() if (n := totals[f"dropped_{fate}"])]
+    dropped = f" Dropped: {listing(why, len(FATES))}." if why else ""
+    return f"Of {totals['n_read']:,} fixes, {totals['n_fixes']:,} were kept.{dropped}"
+
+
+def cautions(tracks: Tracks) -> list[str]:
+    """What was left out or is in doubt."""
+    said, gone, doubtful = [], excluded(tracks), doubts(tracks)
+    if len(gone):
+        files = short_names(tracks, gone["source"])
+        why = [f"{file} ({reason})" for file, reason in zip(files, gone["reason"], strict=True)]
+        said.append(
+            f"{len(gone):,} of {count(len(tracks.journeys), 'journey')} "
+            f"{'was' if len(gone) == 1 else 'were'} excluded: {listing(why, 2)}. Each has its "
+            "reason in journeys.csv."
+        )
+    if lost := set(keys(gone[(gone["animal"] != "") & (gone["site"] != "")])) - set(
+        keys(usable(tracks))
+    ):
+        said.append(
+            f"No journey is usable for {listing(label(tracks, key) for key in sorted(lost))}."
+        )
+    if len(doubtful):
+        file, cause = short_names(tracks, doubtful["file"][:1])[0], doubtful["cause"].iloc[0]
+        said.append(
+            f"Reading raised {count(len(doubtful), 'other doubt')} (see "
+            f"problems.csv){', the first' * (len(doubtful) > 1)}: "
+            f"{file + ': ' if file else ''}{cause.rstrip('.')}."
+        )
+    return said
+
+
+def summary(tracks: Tracks, most: int = 30) -> str:
+    """The problems and the findings, as the command prints them."""
+    lines = [
+        f"Problem: {row['file']}{f', line {row["line"]}' if pd.notna(row['line']) else ''}"
+        f"{': ' * bool(row['file'])}{row['cause']}"
+        for row in tracks.problems.head(most).to_dict("records")
+    ]
+    if (more := len(tracks.problems) - most) > 0:
+        lines.append(f"See problems.csv for {count(more, 'more problem')}.")
+    gone = len(excluded(tracks))
+    return "\n".join([*lines, *findings(tracks), f"Excluded: {count(gone, 'journey')}."])
+
+
+def methods(tracks: Tracks, settings: TrackSettings) -> str:
+    """How the journeys were prepared."""
+    starts, goals = (tracks.sites[f"{end}_from"].iloc[0] for end in ("start", "goal"))
+    ends = (
+        f"Starts were {starts} and goals {goals}"
+        if starts != goals
+        else f"Starts and goals were {goals}"
+    )
+    ends += " from the tracks" * (goals == "inferred")
+    plane = (
+        ""
+        if tracks.planar
+        else (
+            "Positions were projected onto an azimuthal equidistant plane about each site's goal. "
+        )
+    )
+    arrival = metres(settings.arrival_radius) if settings.arrival_radius else "7.5% of the beeline"
+    rest = metres(settings.rest_radius) if settings.rest_radius else "0.25% of the beeline"
+    speed = f"{settings.max_speed:g} m/s" if settings.max_speed else "four times the track's pace"
+    rests = "" if settings.rest_radius == 0 else f"rests (within {rest}), "
+    return (
+        f"We analysed {scope(tracks)}. {plane}{ends}. "
+        f"Fixes before departure and after arrival, {rests}repeated times and "
+        f"spikes (beyond {speed}) were removed. A journey had to come within {arrival} of the "
+        f"goal. Of the {len(tracks.journeys):,} found, {len(excluded(tracks)) or 'none'} "
+        f"{'were' if len(excluded(tracks)) > 1 else 'was'} excluded; the others kept their "
+        "release numbers."
+    )
