@@ -1,7 +1,108 @@
 """Settings: how journeys are forecast."""
 
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
 from pilotage.settings.base import Section
+
+VariantName = Literal[
+    "repertoire",
+    "one_route",
+    "no_recency",
+    "no_analogue",
+    "no_wandering",
+    "no_others",
+    "no_exploring",
+    "one_spread",
+    "by_distance",
+]
+
+
+class Normal(Section):
+    """A normal prior on a coefficient."""
+
+    mean: float = Field(ge=-20, le=20)
+    """Its centre."""
+    sd: float = Field(ge=0.001, le=10)
+    """Its standard deviation."""
+
+
+def _normal(mean: float, sd: float) -> Normal:
+    return Normal(mean=mean, sd=sd)
+
+
+class ForecastPriors(Section):
+    """Priors of the repertoire model. Lengths are shares of the beeline; logs are natural."""
+
+    recency: Normal = _normal(-0.4, 0.2)
+    """The change in an own flight's log odds of being followed, for each flight since."""
+    wandering: Normal = _normal(-2.0, 0.7)
+    """The same for the share of a flight's length that was spent on loops and wiggles."""
+    analogue: Normal = _normal(-0.7, 0.3)
+    """The same for the log distance between the flight before it and the latest flight."""
+    others: Normal = _normal(-1.5, 0.5)
+    """The log odds of following another animal's flight."""
+    others_experience: Normal = _normal(-1.0, 0.4)
+    """Their change with the log of the animal's experience."""
+    others_distance: Normal = _normal(-1.5, 0.5)
+    """Their change with that flight's log distance from the animal's latest."""
+    exploring: Normal = _normal(-2.5, 0.5)
+    """The log odds of following no earlier flight."""
+    exploring_experience: Normal = _normal(-1.5, 0.5)
+    """Their change with the log of the animal's experience."""
+    restlessness: Normal = _normal(0.3, 0.3)
+    """The change in both of those log odds with the animal's recent volatility."""
+    copying: Normal = _normal(1.4, 0.5)
+    """The logit of how far a flight moves from the habit to the flight that it follows."""
+    spread: Normal = _normal(-3.4, 0.7)
+    """The log scale of a flight's departure from there."""
+    spread_volatility: Normal = _normal(0.55, 0.15)
+    """Its change with the animal's recent volatility."""
+    spread_experience: Normal = _normal(-0.2, 0.2)
+    """Its change with the log of the animal's experience."""
+    spread_novice: Normal = _normal(0.3, 0.7)
+    """Its change for an animal with fewer than two flights, whose volatility is unknown."""
+    exploring_spread: Normal = _normal(-1.7, 0.3)
+    """The log scale of an exploring flight's departure from the beeline."""
+    smoothness: Normal = _normal(1.0, 0.25)
+    """The power by which those scales fall from one sine wave to the next."""
+    tails: Normal = _normal(1.1, 0.4)
+    """The log of the degrees of freedom, less 2, of those departures."""
+    detail_spread: Normal = _normal(-4.0, 1.0)
+    """The log scale of a flight's detail, on each axis."""
+    detail_texture: Normal = _normal(0.5, 0.3)
+    """Its change with the log roughness of recent flights."""
+    detail_length: Normal = _normal(-2.3, 0.7)
+    """The log of the share of the journey over which detail is correlated."""
+    detail_noise: Normal = _normal(-2.0, 1.0)
+    """The log of the detail's white noise, as a share of its scale."""
+    detail_tails: Normal = _normal(1.1, 0.5)
+    """The log of the detail's degrees of freedom, less 2."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete(cls, given: Any) -> Any:
+        """A prior that names only its mean or its sd keeps the default of the other."""
+        if not isinstance(given, dict):
+            return given
+        return {
+            name: dict(cls.model_fields[name].default) | prior
+            if name in cls.model_fields and isinstance(prior, dict)
+            else prior
+            for name, prior in given.items()
+        }
 
 
 class ForecastSettings(Section):
     """How journeys are forecast."""
+
+    from_release: int | None = Field(None, ge=0, le=10**15)
+    """Forecast every release from this one on, each from lower release numbers only. Default:
+    each animal's next release."""
+    forecast_draws: int = Field(200, ge=2, le=10_000)
+    """Simulated journeys in each forecast."""
+    forecast_model: VariantName = "repertoire"
+    """The whole model, or a variant that lacks one of its parts."""
+    forecast_priors: ForecastPriors = ForecastPriors()
+    """Priors of the forecasting model."""

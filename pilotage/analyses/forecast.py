@@ -1,0 +1,88 @@
+"""Forecasts of one release, from the flights before it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from pilotage.analyses.outcome import Outcome
+from pilotage.analyses.prediction import predict_flight
+from pilotage.analyses.route import sample_route
+from pilotage.data.flights import Flights
+from pilotage.inference.nuts import sample
+from pilotage.inference.seeds import stream
+from pilotage.inference.target import target
+from pilotage.models import shapes
+from pilotage.models.alignment import to_plane
+from pilotage.models.following import PARAMETERS, NextFlight, prior_moments
+from pilotage.models.following_model import build_following_model, following_data
+from pilotage.models.repertoire import Repertoire
+from pilotage.settings import Settings
+
+_PARAMETER_DRAWS = 200
+_PATH = ("animal", "draw", "point", "coordinate")
+
+
+def thin(flights: Flights, settings: Settings) -> Flights:
+    """Flights with no more points than a forecast needs, whatever the logger's rate."""
+    return flights.resample(*((100, "time") if settings.published else (400, "distance")))
+
+
+def before(flights: Flights, release: int) -> Flights:
+    """The flights with lower release numbers."""
+    return flights[: int(np.searchsorted(flights.releases, release))]
+
+
+def forecast_release(
+    history: Sequence[Flights], animals: Sequence[str], release: int, settings: Settings
+) -> Outcome:
+    """Fit the repertoire model to a site's earlier flights, and simulate one release.
+
+    Parameters
+    ----------
+    history : the flights before the release, of each animal that has any.
+    animals : whose journeys to simulate. They need not be in the history.
+
+    Returns
+    -------
+    The fit, unless no animal has flown twice and the priors stand; ``paths`` (animal, draw, point,
+    coordinate) in metres on the site's plane; and the ``parameters`` that they were drawn with, and
+    the number of flights behind those.
+    """
+    site, variant = history[0].site, settings.forecast_model
+    name, repertoire = f"{site}/forecast of release {release}", Repertoire(history, variant)
+    rng, fits = stream(settings.seed, name, "parameters"), {}
+    prior = prior_moments(settings.forecast_priors, variant)
+    if lessons := repertoire.lessons():
+        posterior = target(build_following_model, following_data(lessons, prior))
+        # The worst R-hat of so many parameters needs more draws to fall below its limit.
+        effort = settings.model_copy(update={"draws": 2 * settings.draws})
+        fit = fits[name] = sample(posterior, name, effort, evidence=False)
+        draws = np.dstack([fit["posterior"][part].values for part in ("broad", "detail")])
+        draws = rng.permutation(np.concatenate(draws))[:_PARAMETER_DRAWS]
+    else:
+        draws = rng.normal(*prior, (_PARAMETER_DRAWS, len(PARAMETERS)))
+    flight = NextFlight(draws)
+    simulated = [
+        flight.simulate(
+            repertoire.options(animal, release),
+            settings.forecast_draws,
+            stream(settings.seed, name, animal),
+        )
+        for animal in animals
+    ]
+    paths = to_plane(history[0], shapes.INDEX + np.array(simulated))
+    results = {
+        "paths": xr.Dataset({"paths": (_PATH, paths)}),
+        "parameters": xr.Dataset(
+            {"draws": (("draw", "parameter"), draws), "flights": len(lessons)}
+        ),
+    }
+    return Outcome(fits, results)
+
+
+def forecast_published(flights: Flights, settings: Settings) -> Outcome:
+    """Equation 2.5 of Mann et al. (2011) on thinned flights; ``paths`` as in `forecast_release`."""
+    fit = sample_route(flights, settings)
+    paths = predict_flight(fit, 100, settings.forecast_draws, settings.seed).values[None]
+    return Outcome({fit.attrs["name"]: fit}, {"paths": xr.Dataset({"paths": (_PATH, paths)})})

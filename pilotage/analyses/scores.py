@@ -1,0 +1,123 @@
+"""Scores of forecasts against the flights that followed, and the table that compares models."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist, pdist
+from scipy.special import logsumexp
+
+from pilotage.data.flights import Flights
+from pilotage.inference.seeds import stream
+from pilotage.models import shapes
+from pilotage.models.alignment import to_frame
+from pilotage.models.following import NextFlight
+from pilotage.models.repertoire import Repertoire
+
+KEYS = ["site", "animal", "release"]
+SCORES = ["earlier", "energy_m", "crps_m", "cover50", "cover90", "last_five_m", "elpd"]
+
+
+def energy_score(ensemble: np.ndarray, truth: np.ndarray) -> float:
+    """The energy score of shapes (draw, point), by their root-mean-square distances.
+
+    It is a proper score, lower is better, and for one draw it is that draw's distance.
+    """
+    members, real = (np.atleast_2d(x).astype(complex).view(float) for x in (ensemble, truth))
+    spread = pdist(members).sum() / len(members) ** 2
+    return float((cdist(members, real).mean() - spread) / np.sqrt(len(truth)))
+
+
+def sideways_scores(ensemble: np.ndarray, truth: np.ndarray) -> tuple[float, float, float]:
+    """The CRPS of the offsets from the beeline, and how many the central 50% and 90% hold."""
+    members, real, n = np.sort(ensemble.imag[:, 1:-1], axis=0), truth.imag[1:-1], len(ensemble)
+    crps = np.abs(members - real).mean(axis=0) - np.arange(1 - n, n, 2) @ members / n**2
+    low, high = np.quantile(members, [[0.25, 0.05], [0.75, 0.95]], axis=0)
+    cover50, cover90 = np.mean((low <= real) & (real <= high), axis=1)
+    return crps.mean(), cover50, cover90
+
+
+def score_release(
+    history: Sequence[Flights],
+    flown: Sequence[Flights],
+    paths: Sequence[np.ndarray],
+    draws: np.ndarray | None,
+    variant: str,
+) -> list[dict[str, object]]:
+    """A row of `KEYS` and `SCORES` for each flight of one release.
+
+    Parameters
+    ----------
+    history : each animal's flights before the release.
+    flown : the one flight of each animal to be scored.
+    paths : the forecast (draw, point, coordinate) of each of those flights.
+    draws : the parameters, for the log predictive density; None for the published model.
+
+    Notes
+    -----
+    Simulated and real paths are all lined up anew by progress, so the scores in metres depend on
+    neither the model's index nor the animal's speed. Densities are comparable only over one
+    index, so a model with another has no ``elpd``.
+    """
+    own, repertoire = {f.animal: f for f in history}, Repertoire(history, variant)
+    weight = shapes.distance_weight(path for f in history for path in shapes.whole_paths(f))
+    model = None if draws is None or repertoire.weight != weight else NextFlight(draws)
+
+    def lined(paths: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+        return np.array([shapes.line_up(path, weight) for path in paths])
+
+    rows: list[dict[str, object]] = []
+    for flight, simulated in zip(flown, paths, strict=True):
+        (release,), metres, earlier = flight.releases, flight.length, own.get(flight.animal)
+        ends = np.pad(to_frame(flight, simulated), [(0, 0), (1, 1)], constant_values=(0, 1))
+        ensemble, truth = lined(ends), lined(shapes.whole_paths(flight))[0]
+        crps, cover50, cover90 = sideways_scores(ensemble, truth)
+        rival = elpd = np.nan
+        if earlier:
+            rival = energy_score(lined(shapes.whole_paths(earlier[-5:])), truth)
+        if model:
+            density = model.log_density(repertoire.options(flight.animal, release), truth)
+            elpd = logsumexp(density, b=1 / len(density))
+        values = (
+            *(flight.site, flight.animal, release, len(earlier or ())),
+            *(metres * energy_score(ensemble, truth), metres * crps, cover50, cover90),
+            *(metres * rival, elpd),
+        )
+        rows.append(dict(zip(KEYS + SCORES, values, strict=True)))
+    return rows
+
+
+def comparison_table(scores: Mapping[str, pd.DataFrame], seed: int = 0) -> pd.DataFrame:
+    """Rank models by their energy score on the flights that all of them forecast.
+
+    Returns
+    -------
+    A row a model, best first, laid out like `arviz.compare`: ``rank``; the mean ``energy_m`` and
+    its ``se``; ``energy_diff`` from the best and its ``dse``; ``weight``, the share of Bayesian
+    bootstrap samples in which the model is best; the summed ``elpd`` in nats, ``elpd_diff`` from
+    the highest and its ``elpd_dse``; mean ``crps_m``, ``cover50`` and ``cover90``; and ``flights``.
+    """
+    joined = pd.concat({k: v.set_index(KEYS) for k, v in scores.items()}, axis=1, join="inner")
+    by = {name: pd.DataFrame({model: joined[model, name] for model in scores}) for name in SCORES}
+    energy, elpd, n = by["energy_m"], by["elpd"], len(joined)
+    worse = energy.sub(energy[energy.mean().idxmin()], axis=0)
+    total = elpd.sum(min_count=1)
+    lower = elpd.sub(elpd[total.fillna(-np.inf).idxmax()], axis=0)
+    means = stream(seed, "comparison").dirichlet(np.ones(n), 2000) @ energy.to_numpy()
+    best = means == means.min(axis=1, keepdims=True)
+    table = pd.DataFrame(
+        {
+            "energy_m": energy.mean(),
+            "se": energy.sem(),
+            "energy_diff": worse.mean(),
+            "dse": worse.sem(),
+            "weight": np.mean(best / best.sum(axis=1, keepdims=True), axis=0),
+            "elpd": total,
+            "elpd_diff": lower.sum(min_count=1),
+            "elpd_dse": n * lower.sem(),
+            **{name: by[name].mean() for name in ("crps_m", "cover50", "cover90")},
+            "flights": n,
+        }
+    ).sort_values("energy_m", kind="stable")
+    table.insert(0, "rank", np.arange(len(table)))
+    return table.rename_axis("model")

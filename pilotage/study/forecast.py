@@ -1,0 +1,242 @@
+"""Forecasts of whole journeys, and the comparison of the models that make them."""
+
+import math
+import typing
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pilotage.analyses.forecast import before, forecast_published, forecast_release, thin
+from pilotage.analyses.scores import KEYS, SCORES, comparison_table, score_release
+from pilotage.data.flights import Flights
+from pilotage.data.tracks import Tracks
+from pilotage.errors import InputError
+from pilotage.models.following import PARAMETERS
+from pilotage.settings import Config, Settings, resolve
+from pilotage.settings.forecast import ForecastSettings, VariantName
+from pilotage.settings.routes import RouteSettings
+from pilotage.settings.sampling import SamplingSettings
+from pilotage.study.folder import Folder, safe_name
+from pilotage.study.forecast_results import TABLES, ForecastResults
+from pilotage.study.pieces import Finished, Piece, work
+from pilotage.study.tracks import as_tracks, input_hashes, write_tracks
+
+VARIANTS = (*typing.get_args(VariantName), "published")
+_MOST_ROWS = 50_000_000
+_COLUMNS = {  # they stand even in a table without rows
+    "forecast": [*KEYS, "draw"],
+    "scores": KEYS + SCORES,
+    "skipped": [*KEYS, "reason"],
+    "parameters": ["site", "release", "flights", "parameter", "median", "lower", "upper"],
+    "diagnostics": ["fit", "r_hat", "ess_bulk", "divergences", "converged"],
+    "failures": ["site", "release", "piece", "error", "details"],
+}
+
+
+@dataclass(frozen=True)
+class _Release:
+    """One release at one site: whom to forecast, all that may be known, and what then happened."""
+
+    site: str
+    number: int
+    animals: list[str]
+    history: list[Flights]
+    flown: dict[str, Flights]
+
+
+def forecast_routes(
+    inputs: Any,
+    *,
+    out: str | Path | None = None,
+    config: Config = None,
+    client: Any = None,
+    **options: Any,
+) -> ForecastResults:
+    """Simulate each animal's next journey, or every journey from ``from_release`` on.
+
+    A forecast uses only journeys at the same site with lower release numbers, of any animal.
+
+    Parameters
+    ----------
+    inputs : files, folders or DataFrames of fixes, or the `Tracks` that `read_tracks` made of them.
+    out : a folder for the tables, fits and report. Work that it already holds for the same data
+        and settings is not repeated.
+    config : a TOML file of settings.
+    client : a Dask client to run the fits on.
+    **options : any setting, such as ``from_release``, ``forecast_draws`` or ``published``.
+    """
+    settings = resolve(config, **options)
+    if settings.published and settings.forecast_model != "repertoire":
+        raise InputError("published and forecast_model both choose the model; leave one out")
+    tracks = as_tracks(inputs, settings)
+    releases, skipped = _plan(tracks, settings)
+    # A release's draws do not depend on where the forecasts begin, so nor does their stored copy.
+    each = settings.model_copy(update={"from_release": None})
+    files = {file: _pieces(release, settings) for file, release in releases.items()}
+    with Folder(out) as folder:
+        parts = defaultdict(list, skipped=[skipped] * bool(len(skipped)))
+        finished = dict(work(folder, files, each, "Forecasting releases", client))
+        for file, release in releases.items():
+            for name, rows in _rows(tracks, release, finished.pop(file), settings):
+                parts[name] += [rows] * bool(len(rows))
+        position = ["x", "y"] if tracks.planar else ["longitude", "latitude"]
+        empty = _COLUMNS | {"forecast": _COLUMNS["forecast"] + position}
+        tables = {
+            name: pd.concat(parts[name] or [pd.DataFrame(columns=columns)], ignore_index=True)
+            for name, columns in empty.items()
+        }
+        results = ForecastResults(tracks, **tables, settings=settings)
+        if out is not None:
+            write_tracks(folder, tracks)
+            for name, file in TABLES.items():
+                folder.write_table(file, tables[name])
+            folder.write_run("forecast", settings, input_hashes(tracks), model=results.model)
+    return results
+
+
+def compare_forecasts(
+    inputs: Any,
+    variants: Iterable[str] | None = None,
+    *,
+    config: Config = None,
+    client: Any = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Rank forecasting models by whole flights that they have not seen.
+
+    Each model forecasts every release from ``from_release`` on (by default, the last three) from
+    lower release numbers only. `analyses.scores.comparison_table` describes the result.
+
+    Parameters
+    ----------
+    variants : values of ``forecast_model``, or ``"published"``. Default: all of them.
+    inputs, config, client, **options : as for `forecast_routes`.
+    """
+    given = [variants] if isinstance(variants, str) else VARIANTS if variants is None else variants
+    names = list(dict.fromkeys(given))
+    if not names or set(names) - set(VARIANTS):
+        raise InputError(f"cannot compare {names}; the variants are {', '.join(VARIANTS)}")
+    settings = resolve(config, **options)
+    if settings.published:
+        raise InputError("to compare the published model, name it among the variants")
+    tracks = as_tracks(inputs, settings)
+    flown = sorted({release for flights in tracks.all_flights() for release in flights.releases})
+    first = flown[-3:][0] if settings.from_release is None else settings.from_release
+    if first > flown[-1]:
+        raise InputError(f"no flight to hold out from release {first} on; the last is {flown[-1]}")
+    scores = {}
+    for name in names:
+        model = {"published": name == "published", "forecast_model": name}
+        model |= {"forecast_model": "repertoire"} if name == "published" else {}
+        found = forecast_routes(tracks, config=settings, client=client, from_release=first, **model)
+        if len(found.failures):
+            raise RuntimeError(f"a fit of {name} failed:\n{found.failures['details'].iloc[0]}")
+        if found.scores.empty:
+            raise InputError(f"{name} can forecast none of the flights from release {first} on")
+        scores[name] = found.scores, found.diagnostics["converged"].all()
+    table = comparison_table({name: rows for name, (rows, _) in scores.items()}, settings.seed)
+    return table.assign(warning=[not scores[name][1] for name in table.index])
+
+
+def _wanted(tracks: Tracks, first: int | None) -> Iterator[tuple[str, int, str]]:
+    """The site, release and animal of each journey to forecast. Excluded journeys count too."""
+    placed = tracks.journeys.dropna(subset="release")
+    for site, rows in placed.groupby("site"):
+        numbers = np.unique(rows["release"].to_numpy(int))
+        for animal, last in rows.groupby("animal")["release"].max().items():
+            if first is None:
+                chosen = [last + 1]
+            else:
+                chosen = list(numbers[(first <= numbers) & (numbers <= last)]) or [first]
+            yield from ((str(site), int(number), str(animal)) for number in chosen)
+
+
+def _plan(tracks: Tracks, settings: Settings) -> tuple[dict[str, _Release], pd.DataFrame]:
+    """The releases to forecast, by file, and the journeys that have too little to go on."""
+    sites = defaultdict(list)
+    for flights in sorted(tracks.all_flights(), key=lambda flights: flights.animal):
+        if flights.length == 0:
+            raise InputError(f"a forecast needs a start apart from the goal, unlike {flights.site}")
+        sites[flights.site].append(thin(flights, settings))
+    reason = (
+        "the animal has fewer than two earlier usable journeys"
+        if settings.published
+        else "no animal has an earlier usable journey at the site"
+    )
+    grouped, releases, skipped = defaultdict(list), {}, []
+    for site, number, animal in sorted(_wanted(tracks, settings.from_release)):
+        grouped[site, number].append(animal)
+    for (site, number), wanted in grouped.items():
+        history = [earlier for f in sites[site] if len(earlier := before(f, number))]
+        twice = {flights.animal for flights in history if len(flights) > 1}
+        able = set(wanted) & twice if settings.published else set(wanted if history else ())
+        skipped += [(site, animal, number, reason) for animal in wanted if animal not in able]
+        flown = {f.animal: f[f.releases.index(number)] for f in sites[site] if number in f.releases}
+        if able:
+            file = safe_name("forecast", site, str(number))
+            releases[file] = _Release(site, number, sorted(able), history, flown)
+    if not releases:
+        raise InputError(f"there is nothing to forecast: for every journey, {reason}")
+    count = sum(len(release.animals) for release in releases.values())
+    if (rows := count * settings.forecast_draws * (100 if settings.published else 50)) > _MOST_ROWS:
+        raise InputError(
+            f"{count} forecasts would fill {rows:,} rows, and the limit is {_MOST_ROWS:,}: lower "
+            "forecast_draws or raise from_release"
+        )
+    return releases, pd.DataFrame(skipped, columns=_COLUMNS["skipped"])
+
+
+def _pieces(release: _Release, settings: Settings) -> dict[str, Piece]:
+    """The work for one release. None of it is given that release's flights or any later ones."""
+    sections = (SamplingSettings, ForecastSettings)
+    if not settings.published:
+        data = (release.history, release.animals, release.number)
+        return {"all animals": Piece(forecast_release, data, sections)}
+    return {
+        flights.animal: Piece(forecast_published, (flights[-2:],), (*sections, RouteSettings))
+        for flights in release.history
+        if flights.animal in release.animals
+    }
+
+
+def _rows(
+    tracks: Tracks, release: _Release, done: Finished, settings: Settings
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """One release's part of each table."""
+    site, number, draws = release.site, release.number, None
+    yield "diagnostics", done.diagnostics
+    failed = [(site, number, name, f.message, f.details) for name, f in done.failures.items()]
+    yield "failures", pd.DataFrame(failed, columns=_COLUMNS["failures"])
+    paths = {}
+    for piece, results in done.results.items():
+        animals = [piece] if settings.published else release.animals
+        paths |= dict(zip(animals, results["paths"]["paths"].values, strict=True))
+        if "parameters" in results:
+            draws, flights = (results["parameters"][name].values for name in ("draws", "flights"))
+            cells = (
+                site,
+                number,
+                int(flights),
+                PARAMETERS,
+                *np.quantile(draws, [0.5, 0.05, 0.95], 0),
+            )
+            yield "parameters", pd.DataFrame(dict(zip(_COLUMNS["parameters"], cells, strict=True)))
+    # Decimals enough for about a ten-thousandth of the beeline.
+    unit = release.history[0].length / (1 if tracks.planar else 111_000)
+    digits = 4 - math.floor(math.log10(unit))
+    for animal, xy in paths.items():
+        columns = {k: v.ravel().round(digits) for k, v in tracks.coordinates(site, xy).items()}
+        labels = {"site": site, "animal": animal, "release": number}
+        yield (
+            "forecast",
+            pd.DataFrame(labels | {"draw": np.indices(xy.shape[:2])[0].ravel()} | columns),
+        )
+    if scored := [animal for animal in paths if animal in release.flown]:
+        real, simulated = ([source[a] for a in scored] for source in (release.flown, paths))
+        rows = score_release(release.history, real, simulated, draws, settings.forecast_model)
+        yield "scores", pd.DataFrame(rows)

@@ -1,0 +1,134 @@
+"""The repertoire model against its equations, written out with dense matrices and SciPy."""
+
+import numpy as np
+import pytest
+from scipy import linalg, stats
+
+from pilotage.data.flights import Flights
+from pilotage.inference.target import target
+from pilotage.models import shapes
+from pilotage.models.following import AXES, PARAMETERS, NextFlight, prior_moments
+from pilotage.models.following_model import DETAILED, build_following_model, following_data
+from pilotage.models.repertoire import CHOICE, SPREAD, Repertoire
+from pilotage.settings import resolve
+from tests import oracle
+
+PRIOR = prior_moments(resolve().forecast_priors, "repertoire")
+
+
+def animal(name, paths, releases=None):
+    xy = tuple(np.column_stack([path.real, path.imag]) for path in paths)
+    t = tuple(np.linspace(0, 1, len(path)) for path in paths)
+    releases = tuple(releases or range(1, len(paths) + 1))
+    return Flights(t, xy, np.zeros(2), np.array([1.0, 0.0]), releases, "site", name)
+
+
+def study(seed=0, animals=4, releases=5):
+    rng, t = np.random.default_rng(seed), np.linspace(0, 1, 200)
+    waves = np.sin(np.pi * np.outer(np.arange(1, 20), t)) / np.arange(1, 20)[:, None] ** 1.5
+    bends = 0.04 * rng.normal(size=(animals, releases, 19, 2)) @ [0.4, 1j]
+    bends[..., 0] += 0.2j * rng.normal(size=(animals, 1))
+    return [animal(f"a{i}", t + own @ waves) for i, own in enumerate(bends)]
+
+
+def dense(values, options, shape):
+    """The log densities of the broad shape and of the detail, as docs/forecasts.md has them."""
+    p, t = dict(zip(PARAMETERS, values, strict=True)), shapes.INDEX
+    sines = np.column_stack([np.sin(np.pi * w * t) for w in (1, 2, 3)])
+
+    def fitted(shape):
+        return np.linalg.lstsq(sines, shape.imag)[0]
+
+    followed, b = np.array(list(map(fitted, options.shapes))), fitted(shape)
+    odds = np.exp(options.choice @ [p[name] for name in CHOICE]) * options.open
+    habit = np.average(followed, axis=0, weights=odds * options.habitual)
+    copying = (1 / (1 + np.exp(-p["copying"]))) ** np.array([1, 2, 3])
+    centres = [*(habit + copying * (followed[:-1] - habit)), np.zeros(3)]
+    usual = np.exp(options.spread @ [p[name] for name in SPREAD]) + 1e-4
+    scales = [usual] * (len(odds) - 1) + [np.exp(p["exploring_spread"])]
+    decay, nu = np.diag(np.array([1.0, 2, 3]) ** (-2 * p["smoothness"])), 2 + np.exp(p["tails"])
+    parts = [
+        stats.multivariate_t(m, s**2 * decay, nu) for m, s in zip(centres, scales, strict=True)
+    ]
+    broad = np.log(np.average([part.pdf(b) for part in parts], weights=odds))
+
+    near = options.familiarity / (np.sum((b - followed) ** 2, axis=1) + 0.02**2) ** 2
+    expected = np.average(options.shapes - 1j * followed @ sines.T, axis=0, weights=near)
+    residual, ends, detail = shape - 1j * sines @ b - expected, np.eye(len(t))[[0, -1]], 0
+    pins = ends, np.vstack([ends, sines.T])
+    for axis, y, pinned, x in zip(
+        AXES, (residual.real, residual.imag), pins, options.texture, strict=True
+    ):
+        length, noise = (np.exp(p[f"detail_{name} {axis}"]) for name in ("length", "noise"))
+        k = oracle.k(t, t, (length / 0.1) ** 1.5, length) + (noise + 0.01) ** 2 * np.eye(len(t))
+        k -= k @ pinned.T @ np.linalg.solve(pinned @ k @ pinned.T, pinned @ k)
+        spread = np.exp(p[f"detail_spread {axis}"] + p[f"detail_texture {axis}"] * x) + 1e-4
+        free, nu = linalg.null_space(pinned), 2 + np.exp(p["detail_tails"])
+        detail += stats.multivariate_t(None, spread**2 * free.T @ k @ free, nu).logpdf(y @ free)
+    return np.array([broad, detail])
+
+
+@pytest.mark.parametrize(("animals", "releases"), [(1, 2), (1, 11), (7, 4)])
+def test_the_compiled_model_and_its_gradient_match_the_dense_equations(animals, releases):
+    lessons = Repertoire(study(1, animals, releases)).lessons()
+    posterior = target(build_following_model, following_data(lessons, PRIOR))
+    point = np.random.default_rng(animals).normal(*PRIOR)
+    each = np.array([dense(point, *lesson) for lesson in lessons])
+    expected = each[:, 0].sum() + each[:DETAILED, 1].sum() + stats.norm.logpdf(point, *PRIOR).sum()
+    value, gradient = posterior.log_density(point)
+    assert value[0] == pytest.approx(expected, abs=1e-5)
+    steps = 1e-5 * np.eye(len(point))
+    above, below = (posterior.log_density(point + h)[0] for h in (steps, -steps))
+    assert gradient[0] == pytest.approx((above - below) / 2e-5, abs=1e-3)
+    held_out = [NextFlight(point[None]).log_density(*lesson)[0] for lesson in lessons]
+    assert held_out == pytest.approx(each.sum(axis=1), abs=1e-6)
+
+
+def test_simulated_flights_follow_the_density():
+    """For draws from a density, the derivative of its log for any parameter has mean zero."""
+    options = Repertoire(study()).options("a0", 6)
+    flights = NextFlight(PRIOR[:1]).simulate(options, 1000, np.random.default_rng(0))
+    steps = 1e-4 * np.eye(len(PARAMETERS))
+    nearby = NextFlight(PRIOR[0] + np.vstack([steps, -steps]))
+    above, below = np.split(np.array([nearby.log_density(options, f) for f in flights]), 2, axis=1)
+    slopes = above - below
+    assert np.all(np.abs(slopes.mean(axis=0)) <= 3.5 * stats.sem(slopes) + 1e-12)
+    assert np.abs(flights[:, [0, -1]]).max() < 1e-12
+
+
+def test_options_come_from_lower_releases_only():
+    flights, other = study(0), study(1)
+    changed = [
+        animal(f.animal, [xy @ [1, 1j] for xy in f.xy[:3] + g.xy[3:]])
+        for f, g in zip(flights, other, strict=True)
+    ]
+    for name in ("a0", "never seen"):
+        one, two = (Repertoire(history).options(name, 4) for history in (flights, changed))
+        assert all(map(np.array_equal, one, two))
+
+
+def test_a_fit_learns_from_a_bounded_number_of_recent_flights():
+    assert len(Repertoire(study(0, 1, 40)).lessons()) == 24
+    assert len(Repertoire(study(0, 8, 9)).lessons()) == 40
+    assert len(Repertoire(study(0, 150, 3)).lessons()) == 200
+
+
+def test_circling_at_the_start_hardly_shifts_a_flight():
+    t = np.linspace(0, 1, 400)
+    route = t + 0.2j * np.sin(np.pi * t)
+    circled = np.concatenate([0.04 * (np.exp(8j * np.pi * t) - 1), route])
+    weight = shapes.distance_weight([route, circled])
+    gap = {
+        w: np.abs(shapes.line_up(circled, w) - shapes.line_up(route, w))[25] for w in (weight, 1e6)
+    }
+    assert gap[weight] < 0.07 < 0.2 < gap[1e6]
+
+
+@pytest.mark.parametrize(
+    ("variant", "feature"),
+    [("no_recency", "recency"), ("no_analogue", "analogue"), ("no_wandering", "wandering")],
+)
+def test_a_variant_lacks_only_its_own_feature(variant, feature):
+    whole, part = (Repertoire(study(), v).options("a0", 6).choice for v in ("repertoire", variant))
+    assert list(np.compress((whole != part).any(axis=0), CHOICE)) == [feature]
+    assert not part[:, CHOICE.index(feature)].any()
