@@ -36,15 +36,11 @@ def assemble(reading: Reading, settings: TrackSettings) -> Assembly:
     possible = [recording.orders for recording in reading.recordings]
     orders = [settings.date_order] if settings.date_order else study_orders(clocks, possible)
     doubts = {r.source: doubt for r in reading.recordings[::-1] if (doubt := _doubt(r, orders))}
-    study = _assemble(reading, orders[0], settings)
     if not doubts:
-        return study
-    outcome = _outcome(study)
-    changed = {
-        row[0]
-        for order in orders[1:]
-        for row in outcome ^ _outcome(_assemble(reading, order, settings))
-    }
+        return _assemble(reading, orders[0], settings, False)
+    readings = [_assemble(reading, order, settings, True) for order in orders]
+    study = min(readings, key=lambda own: len(own.problems))
+    changed = {row[0] for other in readings for row in _outcome(study) ^ _outcome(other)}
     advice = f"give --date-order {' or '.join(orders)}"
     if changed:
         fatal = [doubts[source] for source in sorted(changed & doubts.keys() or doubts)]
@@ -90,9 +86,9 @@ def _outcome(study: Assembly) -> set[tuple]:
     }
 
 
-def _assemble(reading: Reading, order: str, settings: TrackSettings) -> Assembly:
+def _assemble(reading: Reading, order: str, settings: TrackSettings, in_doubt: bool) -> Assembly:
     study = Assembly()
-    tracks = _tracks(reading, order, settings)
+    tracks = [replace(t, dates_in_doubt=in_doubt) for t in _tracks(reading, order, settings)]
     if reading.manifest:
         listed = reading.manifest.match({track.source for track in tracks})
         tracks = [as_listed(track, listed.get(track.source, {})) for track in tracks]

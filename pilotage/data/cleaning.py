@@ -40,6 +40,7 @@ class Track:
     origin: float = np.nan
     pace: float = np.nan
     fault: str = ""
+    dates_in_doubt: bool = False
 
     @cached_property
     def good(self) -> np.ndarray:
@@ -58,7 +59,7 @@ class Track:
 
     def age(self) -> tuple:
         """A sorting key that puts later additions to a study last."""
-        began = np.inf if np.isnan(self.began) else self.began
+        began = np.inf if np.isnan(self.began) or self.dates_in_doubt else self.began
         number = self.release or int(re.findall("[0-9]{1,15}", "0 " + stem(self.source))[-1])
         return began, number, natural(self.source), natural(self.part)
 

@@ -176,5 +176,5 @@ def _one_animal(journeys: list[Journey]) -> Callable[[Journey], str]:
         return lambda journey: stem(first.source)
     if len({tuple(_folders(journey)) for journey in journeys}) > 1:
         # Folders that match sites one to one may be animals as well, so they stay apart.
-        return lambda journey: _folders(journey)[-1]
+        return lambda journey: (_folders(journey) or ["animal"])[-1]
     return lambda journey: _folders(first)[-1]

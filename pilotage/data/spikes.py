@@ -11,16 +11,19 @@ _LONGEST_RUN = 30
 def pace_of(seconds: np.ndarray, points: np.ndarray) -> float:
     """The speed of travel, whatever share of the track is spent at rest.
 
-    It is the median of the speeds held for three steps running, which a spike cannot be, each
+    It is the median of the speeds held for three steps in one direction, as spikes are not, each
     weighted by its cube, so that hours of jitter count for less than minutes of flight.
     """
-    speeds = steps(points) / np.diff(seconds)
-    if len(speeds) > 5:
-        speeds = np.minimum(np.minimum(speeds[:-2], speeds[2:]), speeds[1:-1])
-    moving = np.sort(speeds[speeds > 0])
+    moved = steps(points)
+    speeds = moved / np.diff(seconds)
+    held = np.minimum(np.minimum(speeds[:-2], speeds[2:]), speeds[1:-1])
+    onward = steps(points, 3) > 0.6 * (moved[:-2] + moved[1:-1] + moved[2:])
+    moving = np.sort(held[onward & (held > 0)])
+    if len(moving) < 3:
+        moving = np.sort(speeds[speeds > 0])
     if not moving.size:
-        return float(distance(points[:, 0], points[:, -1]) / (seconds[-1] - seconds[0]))
-    moving = np.minimum(moving, moving[-1 - min(10, len(moving) // 4)])
+        return 0.0
+    moving = np.minimum(moving, moving[-min(len(moving), 11, 3 + len(moving) // 30)])
     weights = (moving * moving * moving).cumsum()
     return float(moving[np.searchsorted(weights, weights[-1] / 2)])
 
@@ -28,7 +31,7 @@ def pace_of(seconds: np.ndarray, points: np.ndarray) -> float:
 def find_spikes(
     seconds: np.ndarray, points: np.ndarray, pace: float, max_speed: float | None
 ) -> np.ndarray:
-    """Which fixes lie in a short run that is cut off from the track by impossible steps."""
+    """Which fixes lie in a short or stationary run that is cut off from the track by impossible steps."""
     count, gaps, moved = len(seconds), np.diff(seconds), steps(points)
     tick = np.median(gaps)
     limit = max_speed or _TOO_FAST * pace
@@ -36,14 +39,18 @@ def find_spikes(
     spikes = np.zeros(count, bool)
     edges = np.concatenate([[0], np.flatnonzero(moved > reach) + 1, [count]])
     sizes = np.diff(edges)
-    longest, trusted = int(sizes.argmax()), min(_LONGEST_RUN, max(1, count // 10))
+    covered = np.add.reduceat(np.append(np.where(moved > reach, 0, moved), 0), edges[:-1])
+    longest, trusted = int(covered.argmax()), min(_LONGEST_RUN, max(1, count // 10))
     for runs, forward in ((range(longest + 1, len(sizes)), True), (range(longest)[::-1], False)):
         last = edges[longest + 1] - 1 if forward else edges[longest]
         for run in runs:
             near, far = (edges[run], edges[run + 1] - 1)[:: 1 if forward else -1]
             # A longer run is believed after a longer jump: receivers do catch up suddenly.
-            allowed = limit * max(abs(seconds[near] - seconds[last]), tick, tick * sizes[run] / 3)
-            if sizes[run] > trusted or distance(points[:, near], points[:, last]) <= allowed:
+            allowed = limit * max(
+                abs(seconds[near] - seconds[last]), tick, tick * min(sizes[run], trusted) / 3
+            )
+            jump = distance(points[:, near], points[:, last])
+            if jump <= allowed or (sizes[run] > trusted and jump < 10 * covered[run]):
                 last = far
             else:
                 spikes[edges[run] : edges[run + 1]] = True

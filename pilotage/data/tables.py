@@ -174,7 +174,7 @@ def decode(name: str, data: bytes) -> str:
     if not encoding:
         raise InputError(f"{name}: cannot be read: not text, a spreadsheet or Parquet")
     # Loggers that lose power leave the rest of a block filled with zeros.
-    return data.decode(encoding, errors="replace").rstrip("\0\x1a")
+    return data.decode(encoding, errors="replace").replace("\0", "").rstrip("\x1a")
 
 
 def _encoding(data: bytes) -> str | None:

@@ -78,6 +78,20 @@ def test_wild_fixes_are_as_if_they_had_never_been(rows, degrees, columns):
     np.testing.assert_allclose(got.xy[0], wanted.xy[0])
 
 
+@pytest.mark.parametrize("stale", [HOME, (48.0, 2.0)])
+def test_a_minute_of_yesterdays_position_is_not_the_start(stale):
+    table = logged(np.vstack([stay(START, 60), path()]))
+    table.loc[:59, ["latitude", "longitude"]] = stale
+    assert_same_flights(read_tracks(table), read_tracks(table[60:]))
+
+
+def test_many_spikes_do_not_set_the_pace():
+    table, rng = logged(a_day_out()), np.random.default_rng(0)
+    wild = rng.random(len(table)) < 0.05
+    spiked = table.assign(latitude=table.latitude + wild * rng.normal(0, 1, len(table)))
+    assert_same_flights(read_tracks(spiked), read_tracks(table[~wild]))
+
+
 def test_a_receiver_that_catches_up_loses_no_fix():
     xy = np.delete(path(), [*range(20, 26), *range(50, 56)], axis=0)
     assert read_tracks(logged(xy)).journeys["n_fixes"].item() == len(xy)

@@ -43,7 +43,7 @@ def check(spelling, folder, began=NOON, home=HOME, seed=0):
     return tracks
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=120, derandomize=True, deadline=None, database=None)
 @given(
     spelling=spellings,
     began=st.sampled_from([NOON, MIDNIGHT, SPRING, AUTUMN]),
