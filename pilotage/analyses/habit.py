@@ -11,8 +11,6 @@ from pilotage.analyses.route import sample_route
 from pilotage.analyses.route_bits import published_route_bits, route_bits
 from pilotage.analyses.turns import find_turns
 from pilotage.data.flights import Flights
-from pilotage.models.alignment import to_frame
-from pilotage.models.legs import RESOLUTION
 from pilotage.settings import Settings
 
 
@@ -45,9 +43,6 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
     else:
         steps, fitted = find_picks(resampled, draws, settings, resample=wanted), True
     steps["kept"] &= wanted
-    places = to_frame(flights, steps[["x", "y"]].to_numpy())
-    at_an_end = np.minimum(np.abs(places), np.abs(places - 1)) < RESOLUTION
-    steps["terminal"] = at_an_end | steps["t"].isin([0, 1])
     waypoints = steps[steps["kept"]].drop(columns="kept")
     if settings.waypoint_method == "information" and not settings.published:
         waypoints = merge_picks(waypoints, flights.length)

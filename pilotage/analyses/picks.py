@@ -10,8 +10,9 @@ from pilotage.analyses.information import CANDIDATES, Draws, Step, greedy
 from pilotage.analyses.route import fit_name, hyperparameters, integrate_route, route_target
 from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
+from pilotage.models.alignment import to_frame
 from pilotage.models.kernel import HYPERPARAMETERS
-from pilotage.models.legs import RESOLUTION
+from pilotage.models.legs import RESOLUTION, is_terminal
 from pilotage.settings import Settings
 
 RESAMPLES = 10
@@ -58,6 +59,8 @@ def find_picks(flights: Flights, draws: Draws, settings: Settings, resample: boo
         "t": CANDIDATES[picks],
         "x": route[picks, 0],
         "y": route[picks, 1],
+        "terminal": is_terminal(to_frame(flights, route[picks]))
+        | np.isin(CANDIDATES[picks], [0, 1]),
         "mig_bits": mig_bits,
         "log_bf": log_bf,
         "stability": recurs.mean(axis=0),

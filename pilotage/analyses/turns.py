@@ -11,7 +11,7 @@ from pilotage.inference.evidence import integrate
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import target
 from pilotage.models.alignment import align, direct_paths, distance_along, to_frame, to_plane
-from pilotage.models.legs import RESOLUTION, Legs, Turn, unroll
+from pilotage.models.legs import RESOLUTION, Legs, Turn, is_terminal, unroll
 from pilotage.models.offsets import build_offset_model, offset_data
 from pilotage.settings import Settings
 
@@ -52,8 +52,8 @@ def find_turns(
 ) -> tuple[pd.DataFrame, bool]:
     """The turns of cleaned flights, then ``more`` that were rejected; and if the fit is reliable.
 
-    Each row has kept, t (the index at which a typical flight passes), x, y, log_bf,
-    uncertainty_m, extent_m, turn_degrees and, if ``resample``, stability.
+    Each row has kept, t (the index at which a typical flight passes), x, y, terminal,
+    log_bf, uncertainty_m, extent_m, turn_degrees and, if ``resample``, stability.
     """
     rng = stream(settings.seed, fit_name(flights, "turns of releases"))
     paths = direct_paths(flights)
@@ -84,6 +84,7 @@ def find_turns(
         "t": _index_at(flights.resample("all", settings.index), passes),
         "x": x,
         "y": y,
+        "terminal": is_terminal(places),
         "log_bf": log_bf,
         "stability": recurs.mean(axis=0),
         "uncertainty_m": flights.length * np.sqrt(s_sd**2 + scatter + cut**2),

@@ -13,6 +13,7 @@ SPACING = 0.005
 """The distance between the points of a path, as a share of the beeline."""
 _DETOUR = 4.0  # a stretch is a loop if it is this many times longer than the gap between its ends
 _VICINITY = 0.25  # of the start or goal, beyond which a loop is a detour and not circling there
+_EXCURSION = 0.1  # the least reach of a loop that may be a habit, and how near its tips must lie
 _MOST_POINTS = 4000
 
 
@@ -43,23 +44,52 @@ def direct_paths(flights: Flights, margin: float = 0.025) -> list[np.ndarray]:
     """Each flight without its loops, from where it leaves the start to where it nears the goal.
 
     A flight has left once it is ``margin`` from the start and from all the ground that it circled
-    over there; likewise, backwards, for the goal.
+    over there; likewise, backwards, for the goal. An excursion that most flights make to the same
+    place and back is part of the route, and stays.
     """
-    paths = []
-    for xy in flights.xy:
-        path = respace(_thin(to_frame(flights, xy), SPACING))
-        kept = _shortcut(path, _DETOUR)
+    paths = [_even(to_frame(flights, xy)) for xy in flights.xy]
+    shortcuts = [_shortcut(path, _DETOUR) for path in paths]
+    tips = [_tips(path, kept) for path, kept in zip(paths, shortcuts, strict=True)]
+    visited = [path[own] for path, own in zip(paths, tips, strict=True)]
+    direct = []
+    for path, kept, own in zip(paths, shortcuts, tips, strict=True):
+        visits = sum(
+            (np.abs(path[own, None] - other) < _EXCURSION).any(axis=1) for other in visited
+        )
+        if len(habitual := own[visits > len(paths) / 2]):
+            parts = np.split(np.arange(len(path)), habitual)
+            kept = np.concatenate([part[_shortcut(path[part], _DETOUR)] for part in parts])
         first = _departure(path, kept, 0, margin)
         last = len(kept) - _departure(path[::-1], len(path) - 1 - kept[::-1], 1, margin)
-        paths.append(respace(path[kept[first:last] if last - first > 1 else kept]))
-    return paths
+        direct.append(respace(path[kept[first:last] if last - first > 1 else kept]))
+    return direct
+
+
+def _even(fixes: np.ndarray) -> np.ndarray:
+    """A path through the fixes, smoothed just enough that their noise adds no distance."""
+    jitter = np.median(np.abs(np.diff(fixes, 2))) if len(fixes) > 2 else 0.0
+    return respace(_thin(fixes, float(np.clip(1.5 * jitter, SPACING, 10 * SPACING))))
+
+
+def _loops(kept: np.ndarray) -> list[np.ndarray]:
+    return [np.arange(kept[i], kept[i + 1] + 1) for i in np.flatnonzero(np.diff(kept) > 1)]
+
+
+def _tips(path: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The farthest point of each long loop that leads away from the start and the goal."""
+    tips = []
+    for loop in _loops(kept):
+        away = np.abs(path[loop] - path[loop[0]]) + np.abs(path[loop] - path[loop[-1]])
+        tip = loop[away.argmax()]
+        if away.max() > 2 * _EXCURSION and np.abs(path[tip] - [0, 1]).min() > _VICINITY:
+            tips.append(tip)
+    return np.array(tips, int)
 
 
 def _departure(path: np.ndarray, kept: np.ndarray, end: complex, margin: float) -> int:
     """How many of the kept points still belong to the manoeuvres about one end."""
     ground = np.array([end])
-    for jump in np.flatnonzero(np.diff(kept) > 1):
-        loop = path[kept[jump] : kept[jump + 1] + 1]
+    for loop in (path[points] for points in _loops(kept)):
         size, apart = np.abs(loop - loop[0]).max(), np.abs(ground - loop[0]).min()
         if apart < size + margin and np.abs(loop - end).max() < _VICINITY:
             ground = np.concatenate([ground, loop])
@@ -70,7 +100,7 @@ def _departure(path: np.ndarray, kept: np.ndarray, end: complex, margin: float) 
 
 @jit
 def _thin(path: np.ndarray, spacing: float) -> np.ndarray:
-    """Average runs of fixes that stay close together, so that their noise adds no distance."""
+    """Average each run of fixes that stay within ``spacing`` of their mean."""
     thinned, size, total, count = np.empty(len(path) + 2, np.complex128), 1, 0j, 0
     thinned[0] = path[0]
     for point in path:

@@ -26,8 +26,9 @@ WIDTHS, WIDTH_PRIOR = (0.01, 0.025, 0.055), (0.6, 0.3, 0.1)
 MEANDER = (0.002, 0.05)
 """The scale and length of what flights may share about straight legs without it being a turn."""
 RESOLUTION = 0.05
-"""The least distance between two turns."""
-_ROUGHNESS = 0.0015  # of the mean path, from matching discrete points
+"""Places nearer than this count as one: two turns, or a waypoint and the start or goal."""
+ROUGHNESS = 0.0015
+"""The error that matching discrete points leaves in a mean path."""
 _SHORTEST_LEG = 0.02  # between two bends to the same side, if they are to count as two
 _LOOK_AHEAD = 3  # a dog-leg or a bulge may pay only once all its turns are in
 
@@ -44,6 +45,11 @@ class Turn(NamedTuple):
     extent: float
     angle: float
     log_bf: float
+
+
+def is_terminal(places: np.ndarray) -> np.ndarray:
+    """Whether each place, in the beeline's frame, is at the start or the goal."""
+    return np.minimum(np.abs(places), np.abs(places - 1)) < RESOLUTION
 
 
 def unroll(path: np.ndarray) -> np.ndarray:
@@ -66,7 +72,7 @@ class Legs:
         s = distance_along(path)
         lag, (scale, length, noise) = s[:, None] - s, deviation
         covariance = matern32(lag, scale, length * s[-1]) + matern32(lag, *MEANDER)
-        covariance += (noise**2 + _ROUGHNESS**2) * np.eye(len(s)) + 1 + 4 * np.outer(s, s)
+        covariance += (noise**2 + ROUGHNESS**2) * np.eye(len(s)) + 1 + 4 * np.outer(s, s)
         ramps = [
             lag * ndtr(lag / w) + w * np.exp(-0.5 * (lag / w) ** 2) / np.sqrt(2 * np.pi)
             for w in WIDTHS

@@ -138,7 +138,7 @@ def _turning_points(rng: np.random.Generator, how: Behaviour) -> np.ndarray:
     if how.waypoints is not None:
         return np.array([0, *(complex(*point) for point in how.waypoints), 1])
     count = how.turns if isinstance(how.turns, int) else rng.integers(*how.turns, endpoint=True)
-    for _ in range(100_000):
+    for _ in range(10_000):
         angles = np.radians(rng.uniform(*how.angles, count)) * rng.choice([-1, 1], count)
         legs = rng.uniform(1, 3, count + 1) * np.exp(1j * np.cumsum([0, *angles]))
         legs /= legs.sum()
