@@ -108,7 +108,9 @@ def clean(recording: Recording, order: str, max_speed: float | None) -> Track:
         own = points.take(good, axis=1)
         pace = pace_of(seconds[good], own)
         spikes = find_spikes(seconds[good], own, pace, max_speed if timed else None)
-        fate[good[spikes]] = Fate.SPIKE
+        # Where hardly anything would be left, the track is too sparse to show its pace.
+        if (~spikes).sum() >= FEWEST_FIXES:
+            fate[good[spikes]] = Fate.SPIKE
     if (left := int((fate == Fate.KEPT).sum())) < FEWEST_FIXES or not pace > 0:
         fault = fault or (f"only {left} usable fixes" if left < FEWEST_FIXES else "never moves")
     about = recording.source, recording.part, recording.labels

@@ -31,7 +31,7 @@ def pace_of(seconds: np.ndarray, points: np.ndarray) -> float:
 def find_spikes(
     seconds: np.ndarray, points: np.ndarray, pace: float, max_speed: float | None
 ) -> np.ndarray:
-    """Which fixes lie in a short or stationary run that is cut off from the track by impossible steps."""
+    """Which fixes lie in a short or stationary run that impossible steps cut off."""
     count, gaps, moved = len(seconds), np.diff(seconds), steps(points)
     tick = np.median(gaps)
     limit = max_speed or _TOO_FAST * pace

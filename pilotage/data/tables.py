@@ -1,17 +1,13 @@
 """The one reader of tables: delimited text, gzip, spreadsheets, Parquet and DataFrames."""
 
-import gzip
 import hashlib
 import io
 import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -21,6 +17,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from pilotage.data import limits
 from pilotage.data.cells import as_numbers, as_text, could_be_thousands, matches, plain
+from pilotage.data.content import decode, load
 from pilotage.data.delimited import (
     HEAD_ROWS,
     Grid,
@@ -34,8 +31,7 @@ from pilotage.errors import InputError
 
 __all__ = ["Table", "plain", "read_table", "read_tables"]
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, CalamineError, pa.ArrowException)
+_DAMAGED = (OSError, zipfile.BadZipFile, CalamineError, pa.ArrowException)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,39 +145,6 @@ def read_tables(
     if isinstance(source, pd.DataFrame):
         return [_tidy(_from_frame(name, source))]
     return parse_tables(str(source), *load(Path(source)), known)
-
-
-def load(path: Path) -> tuple[bytes, str]:
-    """The content of a file, decompressed, and the SHA-256 of the file as it lies."""
-    try:
-        limits.check_size(str(path), path.stat().st_size)
-        data = path.read_bytes()
-        digest = hashlib.sha256(data).hexdigest()
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.FILE_BYTES + 1)
-            limits.check_size(str(path), len(data))
-    except _DAMAGED as error:
-        raise InputError(
-            f"{path}: cannot be read: {getattr(error, 'strerror', 0) or error}"
-        ) from None
-    return data, digest
-
-
-def decode(name: str, data: bytes) -> str:
-    """Bytes as text."""
-    # Seven-bit files show all there is to see in their first bytes, which a study's files share.
-    encoding = _encoding_of_head(data[:32]) if data.isascii() else _encoding(data)
-    if not encoding:
-        raise InputError(f"{name}: cannot be read: not text, a spreadsheet or Parquet")
-    # Loggers that lose power leave the rest of a block filled with zeros.
-    return data.decode(encoding, errors="replace").replace("\0", "").rstrip("\x1a")
-
-
-def _encoding(data: bytes) -> str | None:
-    return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-
-
-_encoding_of_head = lru_cache(maxsize=16)(_encoding)
 
 
 def parse_tables(

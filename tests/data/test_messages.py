@@ -51,9 +51,7 @@ def test_a_doubt_that_changes_nothing_only_withholds_the_start_time(tmp_path):
 
 def test_numbered_releases_leave_the_dates_nothing_to_change(tmp_path):
     dates = ["02/09/2021", "03/01/2021", "03/05/2021", "04/02/2021", "04/03/2021"]
-    files = {
-        f"kim_{n}.csv": table[: 240 - 3 * n] for n, table in enumerate(dated(*dates).values(), 1)
-    }
+    files = {f"kim_{n}.csv": table[: 240 - n] for n, table in enumerate(dated(*dates).values(), 1)}
     tracks = read_tracks(save(tmp_path, files), pattern="{animal}_{release}")
     assert tracks.flights("kim").releases == (1, 2, 3, 4, 5)
     assert "the same either way" in tracks.problems["cause"].item()
