@@ -1,5 +1,6 @@
 """Choices drawn on the array of places, as in figures 2 and 3 of Waisman et al. (2011)."""
 
+import re
 from typing import Any
 
 import matplotlib as mpl
@@ -48,7 +49,7 @@ def plot_choices(results: CueTables, axes: Any = None, *, model: str | None = No
     span = span + spacing * np.array([1.0, 1.25])
     columns = min(len(layouts), 4 if span[0] < 2.5 * spacing else 2)
     down, tall = -(-len(layouts) // columns), np.clip(span[1] / span[0], 0.3, 1.3)
-    width = min(PAGE / columns - 0.45, 2.2)
+    width = min(PAGE / columns - 0.45, 2.6)
     size = PAGE, down * (width * tall + 0.6) + 0.45
     own = axes is None
     figure, grid = panels(axes, size, *((down, columns) if own else (1, len(layouts))))
@@ -113,7 +114,7 @@ def plot_models(results: CueTables, axes: Any = None) -> Figure:
     ax.add_collection(shaded)
     names = [literal(m.split(" = ")[0], 24).replace("hierarchy ", "hierarchy\n") for m in models]
     names = [name.replace("most probable ", "most\nprobable\n") for name in names]
-    names = [name.replace("+", "\n+", 1) if len(name) > 7 else name for name in names]
+    names = [re.sub(r"(.{4,}?)\+", "\\1\n+", name) for name in names]
     ax.set_xticks(step[0] * np.arange(len(shares)), [*names, "data"], fontsize=6.5)
     ax.set_yticks(-step[1] * np.arange(len(tests)), [literal(test, 20) for test in tests])
     ax.axvline(step[0] * (len(models) - 0.5), color=INK, linewidth=0.6)

@@ -100,7 +100,7 @@ def plot_weights(results: CueTables, axes: Any = None) -> Figure:
         ax.fill_between(x, density, color=SKY, alpha=0.6, linewidth=0, label="Posterior")
         ax.plot(x, prior, color=GREY, linestyle="--", linewidth=0.9, label="Prior")
         ax.axvline(0, color=PALE, linewidth=0.6, zorder=0)
-        _intervals(ax, pd.DataFrame([row]), [0.05 * density.max()], BLUE)
+        _intervals(ax, pd.DataFrame([row]), [-0.05 * density.max()], BLUE)
         form = ".3g" if own["median"] < 1000 else ",.0f"
         value = (
             f"$\\sigma^2$ = {own['median']:{form}} cm²"
@@ -108,7 +108,7 @@ def plot_weights(results: CueTables, axes: Any = None) -> Figure:
             else f"$\\epsilon$ = {own['median']:.2g}"
         )
         ax.text(0.98, 0.98, value, ha="right", va="top", transform=ax.transAxes, fontsize=7)
-        ax.set_ylim(0, 1.18 * max(density.max(), prior.max()))
+        ax.set_ylim(-0.1 * density.max(), 1.18 * max(density.max(), prior.max()))
     letter(grid, *(literal(row["cue"]) for row in rows))
     next((ax for ax in grid if ax.lines), grid[0]).legend(handles=_keys(grid), loc="upper left")
     return marked(figure, results)
@@ -135,10 +135,12 @@ def plot_comparison(results: CueTables, axes: Any = None) -> Figure:
         ax.grid(axis="y", color="#eeeeee", linewidth=0.5)
     for y, chance in enumerate(table["posterior_probability"]):
         text = "<0.01" if chance < 0.01 else ">0.99" if chance > 0.99 else f"{chance:.2f}"
-        grid[0].text(1.01, y, text, transform=grid[0].get_yaxis_transform(), va="center", size=6.5)
+        grid[0].annotate(text, (0, y), (5, 0), textcoords="offset points", va="center", size=6.5)
+    grid[0].set_xlim(right=0.16 * max(-table["log_bf"].min(), 1))
+    grid[0].set_xticks([tick for tick in grid[0].get_xticks()[1:] if tick <= 0])
     grid[0].set_xlabel("Log Bayes factor against the best (nats)")
     grid[1].set_xlabel("Difference in elpd from the best (nats)")
-    grid[0].legend(loc="upper left")
+    grid[0].legend(loc="upper left", frameon=True, framealpha=1, edgecolor=PALE, fancybox=False)
     letter(grid, "Evidence and probability", f"Leaving out one {results.about['unit']}")
     return marked(figure, results)
 
@@ -188,8 +190,9 @@ def plot_predictive(results: CueTables, axes: Any = None) -> Figure:
     figure, (ax,) = panels(axes, (PAGE, 2.4))
     layout, tests = pd.factorize(table["test"])
     x, width = np.arange(len(table)) + layout, min(7, 280 / (len(table) + len(tests)))
-    for rows, colour, name in ((prior, "#e2e2e2", "Prior"), (table, SKY, literal(model, 40))):
-        ax.vlines(x, rows["lower"], rows["upper"], colour, linewidth=width, label=f"{name}, 95%")
+    bands = (prior, "#e2e2e2", 1.4 * width, "Prior"), (table, SKY, 0.8 * width, literal(model, 40))
+    for rows, colour, thick, name in bands:
+        ax.vlines(x, rows["lower"], rows["upper"], colour, linewidth=thick, label=f"{name}, 95%")
     label = "Reconstructed" if results.reconstruction else "Observed"
     ax.plot(x, table["observed"], "o", color=INK, markersize=3, label=label, clip_on=False)
     if len(table) <= 60:

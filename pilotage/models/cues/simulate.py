@@ -9,7 +9,11 @@ from pilotage.models.cues.rules import with_lapses
 
 
 def matching_shares(
-    design: Design, model: Model, weights: np.ndarray, spread: float, rng: np.random.Generator
+    design: Design,
+    model: Model,
+    weights: np.ndarray,
+    spread: np.ndarray | float,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """Choice probabilities (animal, layout, place) of animals that match probabilities.
 
