@@ -14,6 +14,14 @@ from .models.distribution import HabitualRoute as HabitualRoute
 from .models.simulate import Behaviour as Behaviour
 from .models.simulate import simulate_tracks as simulate_tracks
 from .report.control_figures import plot_control as plot_control
+from .report.cue_arrays import plot_choices as plot_choices
+from .report.cue_arrays import plot_models as plot_models
+from .report.cue_figures import plot_animals as plot_animals
+from .report.cue_figures import plot_choice_checks as plot_choice_checks
+from .report.cue_figures import plot_comparison as plot_comparison
+from .report.cue_figures import plot_differences as plot_differences
+from .report.cue_figures import plot_majority as plot_majority
+from .report.cue_figures import plot_weights as plot_weights
 from .report.fit_figures import plot_chains as plot_chains
 from .report.forecast_figures import plot_forecast_scores as plot_forecast_scores
 from .report.forecast_figures import plot_forecasts as plot_forecasts
@@ -30,6 +38,10 @@ from .report.route_figures import plot_route_bits as plot_route_bits
 from .report.route_figures import plot_trace as plot_trace
 from .report.route_figures import plot_waypoint_counts as plot_waypoint_counts
 from .settings import Settings as Settings
+from .study.cue_example import squirrel_example as squirrel_example
+from .study.cue_planning import plan_cues as plan_cues
+from .study.cue_planning import simulate_choices as simulate_choices
+from .study.cues import CueResults as CueResults
 from .study.cues import analyse_cues as analyse_cues
 from .study.forecast import forecast_routes as forecast_routes
 from .study.reporting import load_results as load_results

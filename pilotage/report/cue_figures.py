@@ -53,7 +53,7 @@ def cue_figures(results: CueTables) -> dict[str, tuple[Callable[..., Figure], st
             "others together, and whether the place that most cues point to is the likeliest.",
         ),
         "predictive": (
-            plot_predictive,
+            plot_choice_checks,
             "Choices beside the 95% intervals of repeated experiments, under the prior and under "
             "the posterior of the most probable model.",
         ),
@@ -147,7 +147,7 @@ def plot_comparison(results: CueTables, axes: Any = None) -> Figure:
 
 @styled
 def plot_majority(results: CueTables, axes: Any = None) -> Figure:
-    """The probability of each claim and, on a second of the axes, how d changes the inequalities."""
+    """The probability of each claim and, on second axes, how d changes the inequalities."""
     table, distance = results.majority, results.about["majority_distance"]
     curve = bool(distance) and table.loc[table["test"] == "", "probability"].notna().any()
     table = table.dropna(subset="probability").head(16)
@@ -183,7 +183,7 @@ def plot_majority(results: CueTables, axes: Any = None) -> Figure:
 
 
 @styled
-def plot_predictive(results: CueTables, axes: Any = None) -> Figure:
+def plot_choice_checks(results: CueTables, axes: Any = None) -> Figure:
     """Prior and posterior predictive intervals for the share of choices at each place."""
     model = best_model(results)
     prior, table = shown(results, "prior"), shown(results, model)
