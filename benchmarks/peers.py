@@ -9,47 +9,46 @@ import numpy as np
 ROOT3 = np.sqrt(3)
 
 
-def celerite2_likelihood(t, flight, residual):
-    """The low-level routines with preallocated work arrays, and one factorisation for x and y."""
+def celerite2_likelihood(t, flight, residual, rank=3):
+    """The low-level routines with preallocated work arrays, and one factorisation for x and y.
+
+    Two columns a process give the value. But with more than four columns in all, celerite2 0.3.3
+    keeps too little of its forward pass, and its gradients for U and c are wrong. A third column,
+    with U = t^2 and V = 0, lets the gradient for V carry the lengths' too. ``rank=2`` shows the
+    speed that celerite2 would have without that fault; its gradient for the lengths is NaN.
+    """
     from celerite2 import backprop
 
     size, columns = residual.shape
-    rows, own = np.arange(size), 2 * flight + 2
-    width = own.max() + 2
-    u, v, w, d_u, d_v, d_w, e_u = (np.zeros((size, width)) for _ in range(7))
-    u[:, 0], u[:, 1], u[rows, own], u[rows, own + 1] = 1, t, 1, t
-    s, f = np.empty((size, width, width)), np.empty((size, width, columns))
+    width, powers = rank * (flight.max() + 2), t[:, None] ** np.arange(rank)
+    shared = np.arange(size)[:, None] * width + np.arange(rank)  # places in the flattened arrays
+    own = shared + rank * (flight[:, None] + 1)
+    u, v, w, d_u, d_v, d_w = (np.zeros((size, width)) for _ in range(6))
+    u.put(shared, powers), u.put(own, powers)
+    s, f = np.zeros((size, width, width)), np.empty((size, width, columns))
     d, d_t, d_a = (np.empty(size) for _ in range(3))
-    z, d_y, d_c, e_c = np.empty_like(residual), np.empty_like(residual), *np.empty((2, width))
-    at = rows * width + own
-    flat_v, pair = v.reshape(-1), np.column_stack([at, at + 1])
+    z, d_y, d_c = np.empty_like(residual), np.empty_like(residual), np.empty(width)
+    places = [np.ascontiguousarray(at.T) for at in (shared, own)]
 
     def evaluate(x):
-        route, flown, noise = np.exp(2 * x[[0, 2, 4]])
-        a, b = ROOT3 / np.exp(x[[1, 3]])
-        c = np.r_[a, a, np.full(width - 2, b)]
-        v[:, 0], v[:, 1] = route * (1 - a * t), route * a
-        flat_v[at], flat_v[at + 1] = flown * (1 - b * t), flown * b
-        diagonal = np.full(size, route + flown + noise)
+        variances, rates = np.exp(2 * x[[0, 2, 4]]), ROOT3 / np.exp(x[[1, 3]])
+        c, diagonal = rates.repeat([rank, width - rank]), np.full(size, variances.sum())
+        for at, variance, a in zip(places, variances, rates, strict=False):
+            v.put(at[0], variance * (1 - a * t)), v.put(at[1], variance * a)
         backprop.factor_fwd(t, c, diagonal, u, v, d, w, s)
         backprop.solve_lower_fwd(t, c, u, w, residual, z, f)
         alpha = z / d[:, None]
         value = -0.5 * (np.vdot(alpha, z) + columns * np.log(2 * np.pi * d).sum())
         d_d = 0.5 * (np.einsum("ij,ij->i", alpha, alpha) - columns / d)
-        backprop.solve_lower_rev(t, c, u, w, residual, z, f, -alpha, d_t, e_c, e_u, d_w, d_y)
+        backprop.solve_lower_rev(t, c, u, w, residual, z, f, -alpha, d_t, d_c, d_u, d_w, d_y)
         backprop.factor_rev(t, c, diagonal, u, v, d, w, s, d_d, d_w, d_t, d_c, d_a, d_u, d_v)
-        # factor_rev's gradient for c is wrong from eight columns on (0.3.3), so take it from
-        # dU/dc = -t U and dV/dc = t V, which costs next to nothing.
         trace, gradient = d_a.sum(), []
-        for variance, rate, first, second, via_u in (
-            (route, a, d_v[:, 0], d_v[:, 1], d_u[:, :2] + e_u[:, :2]),
-            (flown, b, d_v.take(at), d_v.take(at + 1), d_u.take(pair) + e_u.take(pair)),
-        ):
-            slope = variance * (second - first * t)
-            via_v = variance * first + rate * slope
-            gradient += [2 * (variance * trace + via_v.sum())]
-            gradient += [-rate * (t @ (via_v - via_u[:, 0] - t * via_u[:, 1]) + slope.sum())]
-        return value, np.array([*gradient, 2 * noise * trace])
+        for at, variance, a in zip(places, variances, rates, strict=False):
+            g = d_v.take(at)
+            lags = g[0] @ t**2 - 2 * g[1] @ t + g[2].sum() if rank == 3 else np.nan
+            gradient += [2 * variance * (trace + g[0] @ (1 - a * t) + a * g[1].sum())]
+            gradient += [variance * a**2 * lags]
+        return value, np.array([*gradient, 2 * variances[2] * trace])
 
     return evaluate
 
@@ -104,3 +103,39 @@ def dense_model(data):
         )
         pm.MvNormal("flights", data["beeline"].T, covariance, observed=data["xy"].T)
     return model
+
+
+def metropolis(data, start, covariance, steps, rng):
+    """The paper's sampler: a random walk on the dense covariance of flights that share a grid.
+
+    It starts in the posterior and is handed the optimal proposal, so it pays nothing for tuning.
+    """
+    from scipy.linalg import lapack
+
+    n, residual = len(data["route"]), data["xy"] - data["beeline"]
+    lag = ROOT3 * np.abs(np.subtract.outer(data["t"][::n], data["t"][::n]))
+    y = np.concatenate([residual[i::n] for i in range(n)])
+    matrix = np.empty((n, len(lag), n, len(lag)))
+
+    def log_density(x):
+        route_scale, route_length, flight_scale, flight_length, noise = np.exp(x)
+        own = flight_scale**2 * (1 + lag / flight_length) * np.exp(-lag / flight_length)
+        own.flat[:: len(lag) + 1] += noise**2
+        matrix[:] = (route_scale**2 * (1 + lag / route_length) * np.exp(-lag / route_length))[
+            :, None
+        ]
+        for i in range(n):
+            matrix[i, :, i] += own
+        factor, _ = lapack.dpotrf(matrix.reshape(len(y), -1).T, lower=1, clean=0, overwrite_a=1)
+        white, _ = lapack.dtrtrs(factor, y, lower=1)
+        prior = np.sum(((x - data["prior_mu"]) / data["prior_sd"]) ** 2)
+        return -0.5 * (np.sum(white**2) + prior) - 2 * np.log(factor.diagonal()).sum()
+
+    jumps = rng.multivariate_normal(np.zeros(5), 2.38**2 / 5 * covariance, steps)
+    chain, here, height = np.empty((steps, 5)), start, log_density(start)
+    for i, jump in enumerate(jumps):
+        proposed = log_density(here + jump)
+        if np.log(rng.random()) < proposed - height:
+            here, height = here + jump, proposed
+        chain[i] = here
+    return chain

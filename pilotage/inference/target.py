@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
-import nutpie
 import pymc as pm
 
+from pilotage.inference.compiler import compile_model
 from pilotage.models.jit import jit
 
 type Data = Mapping[str, np.ndarray]
@@ -77,10 +77,7 @@ def target(build: Callable[..., pm.Model], data: Data, *structure: Hashable) -> 
     with _LOCK:
         if (build, structure) not in _COMPILED:
             model = build(data, *structure)
-            _COMPILED[build, structure] = (
-                model,
-                nutpie.compile_pymc_model(model, freeze_model=False),
-            )
+            _COMPILED[build, structure] = model, compile_model(model)
     model, compiled = _COMPILED[build, structure]
     data = {name: np.asarray(values, model[name].dtype) for name, values in data.items()}
     used = {variable.name for variable in compiled.shared_var_keys}
