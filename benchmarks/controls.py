@@ -25,9 +25,9 @@ from pilotage.analyses.controls.groups import groups
 from pilotage.analyses.controls.learning import learning
 from pilotage.analyses.controls.own_route import own_route
 from pilotage.analyses.controls.shared_waypoints import shared_waypoints
-from pilotage.analyses.habit import find_habit
 from pilotage.analyses.learning import windows
 from pilotage.analyses.route import integrate_route
+from pilotage.analyses.turns import find_turns
 from pilotage.data.tracks import read_tracks
 from pilotage.models.alignment import to_frame, to_plane
 from pilotage.models.simulate import Behaviour, simulate_tracks
@@ -73,8 +73,8 @@ def scores(name, animal):
 @cache
 def found(name, animal):
     """An animal's waypoints, as a run finds them."""
-    habit = find_habit(flights(name, animal)[-5:], SETTINGS)
-    return habit.results["waypoints"].to_dataframe().reset_index()
+    steps, _ = find_turns(flights(name, animal)[-5:], SETTINGS, 0, resample=False)
+    return steps[steps["kept"]].assign(rank=lambda kept: np.arange(len(kept)) + 1)
 
 
 @cache

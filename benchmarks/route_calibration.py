@@ -1,6 +1,6 @@
 """Simulation-based calibration of the route model (Talts et al. 2018).
 
-    python benchmarks/route_calibration.py [--studies 500] [--figure FILE.png]
+    python benchmarks/route_calibration.py [--studies 400] [--seed 0] [--cases 3] [--figure FILE.png]
 
 Hyperparameters are drawn from the default prior, and flights from dense covariance matrices that
 share no code with the state-space likelihood. If the posterior is right, the rank of each true
@@ -107,7 +107,9 @@ def draw(tables, path):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--studies", type=int, default=500)
+    parser.add_argument("--studies", type=int, default=400)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cases", type=int, default=3, help="how many of the cases to run")
     parser.add_argument("--figure")
     given = parser.parse_args()
     cases = {
@@ -116,8 +118,8 @@ if __name__ == "__main__":
         "importance sampling, 3 x 100 points": {"nuts": False},
     }
     tables = {}
-    for case, design in cases.items():
-        tables[case] = table = calibrate(given.studies, **design)
+    for case, design in list(cases.items())[: given.cases]:
+        tables[case] = table = calibrate(given.studies, seed=given.seed, **design)
         print(f"\n{case}: {table['passed'].sum()} of {len(table)} passed the diagnostics")
         print(summarise(table).round(3).to_string(), flush=True)
     if given.figure:

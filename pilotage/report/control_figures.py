@@ -179,7 +179,8 @@ def _fidelity(control: Control, axes: Any) -> Figure:
 def _forest(ax: Axes, rows: pd.DataFrame, names: list[str], **look: Any) -> None:
     places = [names.index(name) for name in rows["comparison"]]
     ax.hlines(places, rows["lower"], rows["upper"], color=BLUE)
-    ax.plot(rows["estimate"], places, **{"marker": "o", "color": BLUE, "ls": ""} | look)
+    look = {"marker": "o", "color": BLUE} | look
+    ax.plot(rows["estimate"], places, ls="", **look)
     ax.set(yticks=range(len(names)), yticklabels=map(literal, names), ylim=(len(names) - 0.5, -0.5))
 
 
@@ -195,7 +196,7 @@ def _features(control: Control, axes: Any) -> Figure:
 def _shuffled_order(control: Control, axes: Any) -> Figure:
     figure, (ax,) = panels(axes, (COLUMN, 2.5))
     slopes = control.details.pivot(index=["site", "animal"], columns="order", values="slope")
-    slopes, places = slopes.sort_values(by=0).to_numpy(), np.arange(len(slopes))  # type: ignore[call-overload]
+    slopes, places = slopes.sort_values(by=0).to_numpy(), np.arange(len(slopes))
     shuffled = places.repeat(slopes.shape[1] - 1), slopes[:, 1:].ravel()
     ax.plot(*shuffled, "o", color=GREY, ms=2, mew=0, alpha=0.5, label="Shuffled")
     ax.plot(places, slopes[:, 0], "o", color=BLUE, label="True order")

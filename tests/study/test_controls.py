@@ -109,7 +109,7 @@ def test_shuffles_and_variants_start_from_the_runs_own_trend(results):
     assert shuffled.table["estimate"][0] == pytest.approx(trend, abs=0.3)
     trends = robust.table.query("measure == 'route_gain_bits'")["estimate"]
     assert trends.iloc[0] == trend
-    assert trends.nunique() == 7
+    assert trends.nunique() == 8
     assert (robust.details.groupby("variant")["animal"].nunique() == 6).all()
     assert [len(plot_control(control).axes) for control in (shuffled, robust)] == [1, 2]
 

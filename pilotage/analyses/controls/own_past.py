@@ -74,8 +74,7 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
         answer = "Too few animals to tell: no site has two with three usable journeys."
         return Control(NAME, QUESTION, "too few", answer)
     labels = {"measure": "route_gain_bits", "comparison": "own past minus another's"}
-    labels |= {"unit": "bits"}
-    rows = [row | labels | {"chance": 0} for row in pair_effects(parts, (-np.inf, np.inf))]
+    rows = pair_effects(parts, (-np.inf, np.inf), labels | {"unit": "bits", "chance": 0})
     verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
     answer = (
         f"{record.opening(verdict, rows[0]['n_animals'])} Route gain changed by "

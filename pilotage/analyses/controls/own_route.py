@@ -45,7 +45,7 @@ def own_route(findings: Findings, settings: Settings) -> Control:
         answer = "Too few animals to tell: no site has two with repeated journeys."
         return Control("own_route", QUESTION, "too few", answer)
     labels = {"measure": "matched", "comparison": "by animal against crosswise", "unit": "%"}
-    rows = [row | labels for row in pair_effects([pairs for pairs, _ in parts], (0, 100))]
+    rows = pair_effects([pairs for pairs, _ in parts], (0, 100), labels)
     details = pd.concat([each for _, each in parts], ignore_index=True)
     verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
     answer = (

@@ -41,6 +41,7 @@ def variants(settings: Settings, beeline: float) -> dict[str, dict[str, Any]]:
         return {"route_priors": RoutePriors(**changed)}
 
     given, index = settings.points, "time" if settings.index == "distance" else "distance"
+    last = settings.last_flights + (-1 if settings.last_flights > 3 else 1)
     points = (100, 200) if given == "all" else (max(given // 2, 5), 2 * given)
     return {
         "priors twice as wide": priors(1, 2),
@@ -48,6 +49,7 @@ def variants(settings: Settings, beeline: float) -> dict[str, dict[str, Any]]:
         "prior medians at a third": priors(1 / 3, 1),
         **{f"{count} points": {"points": count} for count in points},
         f"index by {index}": {"index": index},
+        f"last {last} journeys": {"last_flights": last},
     }
 
 
@@ -89,7 +91,7 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
     for label in labels:
         tables = {name: table[table["label"] == label] for name, table in done.items()}
         tables["learning"] = tables["learning"].astype({"release": int}).assign(mig_bits=np.nan)
-        changed = replace(findings, **tables)  # type: ignore[arg-type]
+        changed = replace(findings, **tables)
         vars(changed)["distances"] = findings.distances  # the flights are the same
         details.append(each := _agreement(findings, changed))
         rows += _tests(changed, settings, label) + _shares(each, label)
@@ -104,6 +106,9 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
         f"and if {LEAST_SHARE}% of the verdicts on routes were unchanged and {LEAST_SHARE}% of the "
         f"waypoints recurred within {REACH:.0%} of the beeline's length."
     )
+    if not settings.published:
+        waypoints = " and waypoints" * (settings.waypoint_method == "turns")
+        sentences.append(f"Verdicts{waypoints} are free of points and index by design.")
     answer = " ".join([opening, *sentences]) + doubts(each["reliable"])
     return Control(NAME, QUESTION, verdict, answer, methods, table, each)
 

@@ -31,7 +31,7 @@ def shared_waypoints(findings: Findings, settings: Settings) -> Control:
         answer = "Too few animals to tell: no site has two with waypoints away from the ends."
         return Control(NAME, QUESTION, "too few", answer)
     labels = {"measure": "shared", "comparison": "against waypoints slid along routes", "unit": "%"}
-    rows = [row | labels for row in pair_effects(parts, (0, 100))]
+    rows = pair_effects(parts, (0, 100), labels)
     animals = rows[0]["n_animals"]
     verdict = record.judge(rows[0]["p"], animals)
     answer = (

@@ -10,8 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from pilotage.analyses.controls.record import ALL, LEAST_ANIMALS
-from pilotage.data.flights import Flights
+from pilotage.analyses.controls.record import LEAST_ANIMALS, Row
 from pilotage.inference.seeds import stream
 
 PERMUTATIONS = 1999
@@ -106,7 +105,7 @@ def orders(rng: np.random.Generator, size: int) -> np.ndarray:
     return rows
 
 
-def companies[A: (Flights, Any)](animals: Sequence[A], most: int, seed: int) -> Iterator[list[A]]:
+def companies(animals: Sequence[Any], most: int, seed: int) -> Iterator[list[Any]]:
     """Each site's animals in random sets of at most ``most``, so that pairs grow linearly."""
     sites = defaultdict(list)
     for animal in sorted(animals, key=lambda a: (a.site, a.animal)):
@@ -140,7 +139,9 @@ class Pairs:
         return pd.DataFrame({"site": self.site, "animal": self.animals} | means)
 
 
-def pair_effects(parts: list[Pairs], limits: tuple[float, float]) -> list[dict[str, Any]]:
+def pair_effects(
+    parts: list[Pairs], limits: tuple[float, float], labels: Row
+) -> list[dict[str, Any]]:
     """The mean score of all pairs and then, if there are several sites, of those at each."""
     sites = dict.fromkeys(part.site for part in parts)
     rows = [
@@ -149,7 +150,7 @@ def pair_effects(parts: list[Pairs], limits: tuple[float, float]) -> list[dict[s
     ]
     for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
         row["p_adjusted"] = adjusted
-    return [_pair_effect(parts, limits) | {"site": ALL}, *rows]
+    return [row | dict(labels) for row in (_pair_effect(parts, limits), *rows)]
 
 
 def _pair_effect(parts: list[Pairs], limits: tuple[float, float]) -> dict[str, Any]:
