@@ -136,8 +136,9 @@ def planning():
         verdicts, near = expit([quick, full]) > 0.95, np.abs(full) < 6
         print(
             f"{animals or 'unnamed'} animals: the same verdict on IN and UF in "
-            f"{np.sum(verdicts[0] == verdicts[1])} of {len(pairs)} (detected in {verdicts.sum(1)}); "
-            f"log Bayes factors under 6 differ by a median of {np.median(np.abs(quick - full)[near]):.2f}"
+            f"{np.sum(verdicts[0] == verdicts[1])} of {len(pairs)} (detected in "
+            f"{verdicts.sum(1)}); log Bayes factors under 6 differ by a median of "
+            f"{np.median(np.abs(quick - full)[near]):.2f}"
         )
 
 

@@ -150,6 +150,7 @@ def _analyse(read: Choices, settings: Settings) -> CueResults:
         "weight_prior_sd": dict(
             zip((c.name for c in design.cues), priors.weight_sd.tolist(), strict=True)
         ),
+        "uneven_grids": [design.cues[cue].name for cue in design.full if design.uneven[cue]],
         "majority_distance": strategy.distance_used(design, distance),
         "greatest_evidence": strategy.greatest_evidence(design, distance).tolist(),
         "doubtful_elpd": [design.name(model) for model, h in held_out.items() if h.doubtful],

@@ -116,6 +116,26 @@ def test_animals_keep_their_names_and_need_repeated_trials():
     assert trials_of(pd.concat([table, table]), six_places()).animals == ("007", "7", "10", "NA")
 
 
+def test_one_workbook_may_hold_both_tables_but_not_two_of_choices(tmp_path):
+    book, choices = tmp_path / "book.xlsx", pd.DataFrame({"test": "ex_in", "feeder": ["A", "A"]})
+    with pd.ExcelWriter(book) as writer:
+        six_places().to_excel(writer, sheet_name="array", index=False)
+        choices.to_excel(writer, sheet_name="spring", index=False)
+    assert trials_of(book, book).counts.tolist() == [[2, 0, 0, 0, 0, 0]]
+    with pd.ExcelWriter(book, mode="a") as writer:
+        choices.to_excel(writer, sheet_name="summer", index=False)
+    with pytest.raises(InputError, match="'spring', 'summer' could each be the choices"):
+        trials_of(book, book)
+
+
+def test_letter_case_merges_groups_but_only_casts_doubt_on_animals():
+    table = pd.DataFrame({"animal": ["Rb", "rB"] * 2, "test": "EX_IN", "feeder": "a"})
+    table["season"] = ["Spring", "spring", "summer", "SUMMER"]
+    read = read_choices(table, read_layouts(six_places()), resolve(by="season"))
+    assert (read.trials.groups, read.trials.animals) == (("Spring", "summer"), ("Rb", "rB"))
+    assert "'Rb', 'rB'" in read.notes[0]
+
+
 @pytest.mark.parametrize(
     ("column", "value", "cause"),
     [

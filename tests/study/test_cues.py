@@ -19,7 +19,7 @@ NESTED = ["chance", "EX", "IN", "UF", "EX+IN", "EX+UF", "IN+UF", "EX+IN+UF"]
 
 @pytest.fixture(scope="module")
 def squirrels():
-    return analyse_cues(CHOICES, LAYOUTS)
+    return analyse_cues(CHOICES, LAYOUTS, report=False)
 
 
 def draw_all(results):

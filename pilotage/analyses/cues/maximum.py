@@ -103,8 +103,7 @@ def freedom(separability: Separability, model: Model, null: Model) -> int:
     nested in one with a weight for each axis, whose extra degree of freedom bounds the p-value.
     """
     gain = separability.rank[model] - separability.rank[null]
-    uneven = np.abs(separability.design.offset[..., list(without(model, *null))]) > 1e-9
-    return gain and gain + int(uneven.any(axis=(0, 1)).sum())
+    return gain and gain + int(separability.design.uneven[list(without(model, *null))].sum())
 
 
 def p_value(statistic: np.ndarray, df: int, animals: int) -> np.ndarray:

@@ -107,12 +107,13 @@ def _models(results: CueTables) -> Iterator[str]:
         yield f"Under that rule, the share of random choices is {_interval(lapse)}."
         if best["same_as"]:
             yield f"These layouts cannot separate the rules in that class: {best['same_as']}."
-    first, second = results.comparison.nlargest(2, "elpd").to_dict("records")
-    yield (
-        f"{first['model']} best predicts a left-out {results.about['unit']}, ahead of "
-        f"{second['model']} by {abs(second['elpd_diff']):.1f} in elpd (standard error "
-        f"{second['elpd_diff_se']:.1f})."
-    )
+    if rest:
+        first, second = sorted([best, *rest], key=lambda row: -row["elpd"])[:2]
+        yield (
+            f"A left-out {results.about['unit']} is best predicted by {first['model']}, ahead of "
+            f"{second['model']} by {first['elpd'] - second['elpd']:.1f} in elpd (standard error "
+            f"{second['elpd_diff_se']:.1f})."
+        )
 
 
 def _cues(results: CueTables) -> Iterator[str]:
@@ -125,7 +126,7 @@ def _cues(results: CueTables) -> Iterator[str]:
             continue
         verdict = next(words for least, words in _VERDICTS if p >= least).format(cue)
         sentence = f"{verdict} (probability of use {probability(p)})."
-        if row["kind"] != "joint":
+        if row["kind"] != "joint" and cue not in _idle_grids(results):
             weight, own = weights[i], parameters[i]
             form, unit = (",.0f", " cm²") if row["kind"] == "distance" else (".2f", "")
             form = ".2g" if own["lower"] < (10 if unit else 0.01) else form
@@ -135,6 +136,12 @@ def _cues(results: CueTables) -> Iterator[str]:
             )
             sentence += " Animals avoid the place that it marks." * (weight["upper"] < 0)
         yield sentence
+
+
+def _idle_grids(results: CueTables) -> list[str]:
+    """Cues that are probably unused, although no weight in the full model can say so."""
+    idle = results.cues.loc[results.cues["probability_used"] < 0.25, "cue"]
+    return [cue for cue in idle if cue in results.about["uneven_grids"]]
 
 
 def _majority(results: CueTables) -> Iterator[str]:
@@ -151,7 +158,7 @@ def _majority(results: CueTables) -> Iterator[str]:
     if rows := table[table["test"] != ""].to_dict("records"):
         each = [f"{probability(row['probability'])} in {row['test']}" for row in rows[:8]]
         more = f" (and {len(rows) - 8} more in majority.csv)" if len(rows) > 8 else ""
-        yield f"The majority place is the likeliest choice with probability {', '.join(each)}{more}."
+        yield f"The majority place is likeliest with probability {', '.join(each)}{more}."
 
 
 def _differences(results: CueTables) -> Iterator[str]:
@@ -183,6 +190,11 @@ def _design(results: CueTables) -> Iterator[str]:
         yield (
             f"No weight or probability is given for {row['cue']}, because {row['note']}. Add a "
             "layout in which it points to a place of its own."
+        )
+    for cue in _idle_grids(results):
+        yield (
+            f"On a grid with unequal sides no weight switches {cue} off, so its weight in the full "
+            f"model means little. Quote the other weights from a model without {cue}."
         )
     if 0 < results.about["animals"] < 5:
         yield "With fewer than five animals, how much they differ rests largely on the prior."
@@ -237,7 +249,7 @@ def _priors(results: CueTables) -> Iterator[str]:
         )
     rows = results.of_full_model(results.weights).dropna(subset="median")
     for cue in rows.loc[rows["share_of_prior_sd"] > 0.7, "cue"]:
-        yield f"The choices say little about the weight of {cue}: it is nearly as vague as its prior."
+        yield f"The choices say little about the weight of {cue}, which rests on its prior."
 
 
 def _computation(results: CueTables) -> Iterator[str]:
@@ -245,6 +257,6 @@ def _computation(results: CueTables) -> Iterator[str]:
     if failed := diagnostics.loc[~diagnostics["converged"], "fit"].tolist():
         yield f"These fits did not converge: {', '.join(failed)}. Raise draws and tune."
     if doubtful := results.about["doubtful_elpd"]:
-        yield f"Too many Pareto k are high to refit them all, so distrust the elpd of {', '.join(doubtful)}."
+        yield f"High Pareto k were too many to refit, so distrust the elpd of {', '.join(doubtful)}."
     if (results.cues["log_bf_mcse"] > _MOST_MCSE).any():
         yield f"Some Bayes factors have a Monte Carlo error above {_MOST_MCSE} nats. Raise draws."

@@ -10,7 +10,7 @@ import pandas as pd
 from pilotage.data.cells import distinct, plain
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Design, Trials
-from pilotage.data.tables import Table, read_table
+from pilotage.data.tables import Table
 from pilotage.errors import InputError
 from pilotage.settings.cues import CueSettings
 
@@ -37,10 +37,10 @@ def read_choices(
 ) -> Choices:
     """Read the choices made in a design's layouts, and count those that ``where`` picks."""
     known = (*columns.TEST, *columns.FEEDER, *COUNT, *ANIMAL)
-    whole = read_table(source, lambda head: plain(head) in known, name="the choices")
+    whole = columns.read(source, lambda head: plain(head) in known, "choices")
     test, feeder = columns.require(whole, columns.TEST), columns.require(whole, columns.FEEDER)
     counted, named = columns.find(whole, COUNT, feeder), columns.find(whole, ANIMAL)
-    table = whole.take(_picked(whole, settings.where))
+    table = whole.take(_picked(whole, settings.where if len(whole) else ()))
     counts = _counts(table, counted)
     if not counts.any():
         picked = f" with {' and '.join(settings.where)}" if settings.where else ""
@@ -53,6 +53,9 @@ def read_choices(
     table, counts, layout, place = table.take(made), counts[made], layout[made], place[made]
     animals, animal = _animals(table, named if settings.pool_animals else None, counts)
     groups, group, notes = _groups(table, settings.by, (feeder, counted, named))
+    spellings = pd.Series(animals, dtype=object)
+    if twins := spellings[spellings.map(columns.folded).duplicated(keep=False)].tolist():
+        notes += (f"These names were taken for different animals: {columns.listing(twins)}.",)
     tested, layout = np.unique(layout, return_inverse=True)
     shape = (len(tested), max(len(animals), 1), max(len(groups), 1))
     keys, block = np.unique(
@@ -81,15 +84,15 @@ def _picked(table: Table, conditions: tuple[str, ...]) -> np.ndarray:
             raise InputError(f"where {condition!r} should read COLUMN=VALUE or COLUMN!=VALUE")
         column = columns.require(table, [plain(match[1])])
         values, codes = distinct(table.text(column))
-        spelled = [value.casefold() for value in values]
-        wanted = [match[3]] if match[3].casefold() in spelled else match[3].split(",")
+        spelled = [columns.folded(value) for value in values]
+        wanted = [match[3]] if columns.folded(match[3]) in spelled else match[3].split(",")
         for value in wanted:
-            if value.strip().casefold() not in spelled:
+            if columns.folded(value) not in spelled:
                 raise InputError(
                     f"{table.name}: no row has {column} {value.strip()!r}; "
                     f"its values are {columns.listing(values)}"
                 )
-        equal = np.isin(spelled, [value.strip().casefold() for value in wanted])[codes]
+        equal = np.isin(spelled, [columns.folded(value) for value in wanted])[codes]
         keep &= equal != (match[2] == "!=")
     return keep
 
@@ -149,7 +152,7 @@ def _animals(
 ) -> tuple[tuple[str, ...], np.ndarray]:
     """The animals, if there are several and some were tested more than once."""
     if column is not None:
-        names, animal = columns.labels(table, column)
+        names, animal = columns.labels(table, column, fold=False)  # in ring codes, case matters
         if len(names) > 1 and np.bincount(animal, counts).max() > 1:
             if len(names) > MOST_ANIMALS:
                 raise InputError(

@@ -1,15 +1,39 @@
 """Finding the columns that the two tables share."""
 
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from pilotage.data.cells import distinct, plain
-from pilotage.data.tables import Table
+from pilotage.data.tables import Table, read_table, read_tables
 from pilotage.errors import InputError
 
 TEST = ("test", "layout", "test_type")
 FEEDER = ("feeder", "place", "choice", "chosen", "chosen_feeder", "feeder_chosen", "location")
+_OF_LAYOUTS = ("x_cm", "x", "col", "feature", "in_perturbations", "uf_match")
+
+
+def read(source: str | Path | pd.DataFrame, known: Callable[[str], bool], name: str) -> Table:
+    """The table called ``choices`` or ``layouts``, which may be two sheets of one workbook."""
+    table = read_table(source, known, name=f"the {name}")
+    if not table.sheet:
+        return table
+    sheets = [
+        sheet
+        for sheet in read_tables(source, known)
+        if len(sheet) and find(sheet, TEST) and find(sheet, FEEDER)
+    ]
+    if len(sheets) > 1:
+        sheets = [s for s in sheets if bool(find(s, _OF_LAYOUTS)) == (name == "layouts")] or sheets
+    if len(sheets) > 1:
+        raise InputError(
+            f"{table.name}: the sheets {listing(sheet.sheet for sheet in sheets)} could each be "
+            f"the {name}; put the rows on one sheet"
+        )
+    return sheets[0] if sheets else table
 
 
 def find(table: Table, names: Sequence[str], taken: str | None = None) -> str | None:
@@ -38,19 +62,28 @@ def missing(table: Table, name: str, advice: str = "") -> InputError:
     )
 
 
-def labels(table: Table, column: str) -> tuple[list[str], np.ndarray]:
-    """The different names in a column that may have no gaps, and which of them each row holds."""
+def folded(name: str) -> str:
+    """A name without what typing varies: letter case, runs of spaces and Unicode forms."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def labels(table: Table, column: str, fold: bool = True) -> tuple[list[str], np.ndarray]:
+    """The different names in a column that may have no gaps, and which of them each row holds.
+
+    With ``fold``, names that differ only as `folded` ignores are one, under their first spelling.
+    """
     names, codes = distinct(table.text(column))
     if "" in names:
         table.refuse(column, codes == names.index(""), "is empty")
-    return names, codes
+    merged = pd.factorize(np.array([folded(name) if fold else name for name in names], object))[0]
+    return [names[i] for i in np.unique(merged, return_index=True)[1]], merged[codes]
 
 
 def position(name: str, known: Sequence[str]) -> int:
     """Where a name is among the known ones, in any letter case if that is unambiguous; else -1."""
     if name in known:
         return known.index(name)
-    near = [i for i, other in enumerate(known) if other.casefold() == name.casefold()]
+    near = [i for i, other in enumerate(known) if folded(other) == folded(name)]
     return near[0] if len(near) == 1 else -1
 
 

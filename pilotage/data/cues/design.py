@@ -96,6 +96,11 @@ class Design:
         return np.array([cue.kind == "distance" for cue in self.cues])
 
     @property
+    def uneven(self) -> np.ndarray:
+        """Which cues are grids with unequal sides, which no single error rate switches off."""
+        return (np.abs(self.offset) > 1e-9).any(axis=(0, 1))
+
+    @property
     def full(self) -> Model:
         """The model that uses every cue."""
         return tuple(range(len(self.cues)))

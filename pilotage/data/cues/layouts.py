@@ -11,7 +11,7 @@ import pandas as pd
 from pilotage.data.cells import distinct, matches, plain
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Cue, Design, Kind
-from pilotage.data.tables import Table, read_table
+from pilotage.data.tables import Table
 from pilotage.errors import InputError
 
 MOST_CUES, MOST_LAYOUTS, MOST_PLACES = 6, 500, 200
@@ -44,12 +44,12 @@ def read_layouts(source: str | Path | pd.DataFrame, cues: Sequence[str] = ()) ->
     source : path or DataFrame
     cues : the cues to keep. Default: EX, IN, UF and every further cue that has columns.
     """
-    table = read_table(source, _known, name="the layouts")
+    table = columns.read(source, _known, "layouts")
     test, feeder = columns.require(table, columns.TEST), columns.require(table, columns.FEEDER)
     if not len(table):
         raise InputError(f"{table.name}: there are no rows under the header")
     names, layout = columns.labels(table, test)
-    feeders, codes = columns.labels(table, feeder)
+    feeders, codes = columns.labels(table, feeder, fold=False)
     rows = pd.DataFrame({"layout": layout, "feeder": codes})
     table.refuse(feeder, rows.duplicated().to_numpy(), "appears twice in its layout")
     sizes, place = np.bincount(layout), rows.groupby("layout").cumcount().to_numpy()
@@ -246,7 +246,7 @@ class _Sheet:
 
     def _codes(self, head: str, whole: bool = False) -> np.ndarray:
         """A number from 0 for each different value, and -1 for an empty cell."""
-        text = pd.Series(self.table.text(head).to_pylist()).str.casefold()
+        text = pd.Series(self.table.text(head).to_pylist()).map(columns.folded)
         text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
         codes = pd.factorize(text.where(text != ""))[0]
         if whole:
