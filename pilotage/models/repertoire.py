@@ -10,14 +10,16 @@ import numpy as np
 from pilotage.data.flights import Flights
 from pilotage.models import shapes
 
-OWN, OTHERS = 8, 5
+OWN, OTHERS = 6, 5
 """How many of its own latest flights, and of other animals' nearest, an animal may follow."""
 OPTIONS = OWN + OTHERS + 1
 """Those, and last, exploring."""
 
 CHOICE = (
     "recency",
+    "latest",
     "wandering",
+    "surprise",
     "analogue",
     "others",
     "others_experience",
@@ -29,9 +31,9 @@ CHOICE = (
 SPREAD = ("spread", "spread_volatility", "spread_experience", "spread_novice")
 
 _UNUSED = {  # the features that each variant does without
-    "no_recency": ("recency",),
+    "no_recency": ("recency", "latest"),
     "no_analogue": ("analogue",),
-    "no_wandering": ("wandering",),
+    "no_wandering": ("wandering", "surprise"),
     "one_spread": SPREAD[1:],
 }
 _NEIGHBOURS = 100  # the most flights searched for the nearest, so that the cost stays linear
@@ -51,6 +53,7 @@ class Options(NamedTuple):
     spread : (feature,) the features of `SPREAD`.
     texture : (axis,) the log roughness of those flights, along and across the beeline.
     familiarity : (option,) each one's say in the new flight's detail.
+    memory : () how much of their sideways detail recurs: all of it, for a steady animal.
     """
 
     shapes: np.ndarray
@@ -60,12 +63,14 @@ class Options(NamedTuple):
     spread: np.ndarray
     texture: np.ndarray
     familiarity: np.ndarray
+    memory: np.ndarray
 
     def expected_detail(self, broad: np.ndarray) -> np.ndarray:
         """The detail (..., point) of the options that are nearest to broad shapes (..., wave)."""
         gaps = np.sum((broad[..., None, :] - shapes.broad(self.shapes)) ** 2, axis=-1)
-        weights = self.familiarity / (gaps + 0.02**2) ** 2
-        return weights / weights.sum(axis=-1, keepdims=True) @ shapes.detail(self.shapes)
+        weights = self.familiarity / (gaps + 0.02**2)
+        mean = weights / weights.sum(axis=-1, keepdims=True) @ shapes.detail(self.shapes)
+        return mean.real + 1j * self.memory * mean.imag
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ class Repertoire:
         experience = np.log((flown + 1) / _TYPICAL_FLIGHTS)
         followed, wandering = np.zeros((OPTIONS, shapes.POINTS), complex), np.zeros(OPTIONS)
         habitual, borrowed = np.zeros((2, OPTIONS), bool)
-        age, analogue, distance = np.zeros((3, OPTIONS))
+        age, surprise, analogue, distance = np.zeros((4, OPTIONS))
         volatility = 0.0
         if own and flown:
             recent = np.arange(flown)[::-1][:OWN]
@@ -112,6 +117,7 @@ class Repertoire:
             followed[:n], wandering[:n] = own.shapes[recent], own.wandering[recent]
             if known := np.count_nonzero(recent):
                 volatility = np.average(own.surprise[recent[:known]], weights=0.6 ** age[:known])
+                surprise[:known] = own.surprise[recent[:known]] - volatility
                 gaps = _log_gap(followed[0], followed[1:n])
                 analogue[: n - 1] = gaps - gaps.mean()
             near, wandered, gaps = self._nearest(animal, release, followed[0])
@@ -129,7 +135,7 @@ class Repertoire:
         bends = np.diff(followed[habitual], 2).view(float).reshape(habitual.sum(), -1, 2)
         roughness = 0.5 * np.log(np.mean(bends**2, axis=1) / _TYPICAL_ROUGHNESS**2 + 1e-6)
         choice = [
-            *(age, wandering, analogue),
+            *(age, (age == 0) & habitual & (flown > 0), wandering, surprise, analogue),
             *(borrowed, borrowed * experience, distance),
             *(exploring, exploring * experience, ~habitual * volatility),
         ]
@@ -142,6 +148,7 @@ class Repertoire:
             spread=np.array([1, volatility, experience, flown < 2]) * ~np.isin(SPREAD, unused),
             texture=np.average(roughness, axis=0, weights=familiarity[habitual]),
             familiarity=familiarity + 0.1 * exploring,
+            memory=1 / (1 + np.exp(volatility) / 2),
         )
 
     def lessons(self) -> list[tuple[Options, np.ndarray]]:

@@ -35,21 +35,25 @@ def _normal(mean: float, sd: float) -> Normal:
 class ForecastPriors(Section):
     """Priors of the repertoire model. Lengths are shares of the beeline; logs are natural."""
 
-    recency: Normal = _normal(-0.4, 0.2)
+    recency: Normal = _normal(-0.5, 0.2)
     """The change in an own flight's log odds of being followed, for each flight since."""
+    latest: Normal = _normal(-0.35, 0.3)
+    """A further change for the very latest flight; negative where animals alternate."""
     wandering: Normal = _normal(-2.0, 0.7)
-    """The same for the share of a flight's length that was spent on loops and wiggles."""
+    """The change with the share of a flight's length that was spent on loops and wiggles."""
+    surprise: Normal = _normal(-0.3, 0.3)
+    """The same for its log distance from the flights before it."""
     analogue: Normal = _normal(-0.7, 0.3)
     """The same for the log distance between the flight before it and the latest flight."""
     others: Normal = _normal(-1.5, 0.5)
     """The log odds of following another animal's flight."""
     others_experience: Normal = _normal(-1.0, 0.4)
     """Their change with the log of the animal's experience."""
-    others_distance: Normal = _normal(-1.5, 0.5)
+    others_distance: Normal = _normal(-2.0, 0.5)
     """Their change with that flight's log distance from the animal's latest."""
-    exploring: Normal = _normal(-2.5, 0.5)
+    exploring: Normal = _normal(-3.0, 0.5)
     """The log odds of following no earlier flight."""
-    exploring_experience: Normal = _normal(-1.5, 0.5)
+    exploring_experience: Normal = _normal(-2.0, 0.7)
     """Their change with the log of the animal's experience."""
     restlessness: Normal = _normal(0.3, 0.3)
     """The change in both of those log odds with the animal's recent volatility."""
@@ -57,9 +61,9 @@ class ForecastPriors(Section):
     """The logit of how far a flight moves from the habit to the flight that it follows."""
     spread: Normal = _normal(-3.4, 0.7)
     """The log scale of a flight's departure from there."""
-    spread_volatility: Normal = _normal(0.55, 0.15)
+    spread_volatility: Normal = _normal(0.7, 0.15)
     """Its change with the animal's recent volatility."""
-    spread_experience: Normal = _normal(-0.2, 0.2)
+    spread_experience: Normal = _normal(-0.3, 0.3)
     """Its change with the log of the animal's experience."""
     spread_novice: Normal = _normal(0.3, 0.7)
     """Its change for an animal with fewer than two flights, whose volatility is unknown."""

@@ -21,9 +21,10 @@ from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.forecast import ForecastSettings, VariantName
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.sampling import SamplingSettings
-from pilotage.study.folder import Folder, safe_name
-from pilotage.study.forecast_results import TABLES, ForecastResults
+from pilotage.study.folder import Folder
+from pilotage.study.forecast_results import TABLES, ForecastResults, file_name
 from pilotage.study.pieces import Finished, Piece, work
+from pilotage.study.reporting import write_report
 from pilotage.study.tracks import as_tracks, input_hashes, write_tracks
 
 VARIANTS = (*typing.get_args(VariantName), "published")
@@ -33,7 +34,7 @@ _COLUMNS = {  # they stand even in a table without rows
     "scores": KEYS + SCORES,
     "skipped": [*KEYS, "reason"],
     "parameters": ["site", "release", "flights", "parameter", "median", "lower", "upper"],
-    "diagnostics": ["fit", "r_hat", "ess_bulk", "divergences", "converged"],
+    "diagnostics": ["fit", "r_hat", "ess_bulk", "divergences", "converged", "site", "release"],
     "failures": ["site", "release", "piece", "error", "details"],
 }
 
@@ -90,11 +91,12 @@ def forecast_routes(
             name: pd.concat(parts[name] or [pd.DataFrame(columns=columns)], ignore_index=True)
             for name, columns in empty.items()
         }
-        results = ForecastResults(tracks, **tables, settings=settings)
+        results = ForecastResults(tracks, **tables, settings=settings, folder=folder.path)
         if out is not None:
             write_tracks(folder, tracks)
             for name, file in TABLES.items():
                 folder.write_table(file, tables[name])
+            write_report(folder, settings, results)
             folder.write_run("forecast", settings, input_hashes(tracks), model=results.model)
     return results
 
@@ -178,8 +180,7 @@ def _plan(tracks: Tracks, settings: Settings) -> tuple[dict[str, _Release], pd.D
         skipped += [(site, animal, number, reason) for animal in wanted if animal not in able]
         flown = {f.animal: f[f.releases.index(number)] for f in sites[site] if number in f.releases}
         if able:
-            file = safe_name("forecast", site, str(number))
-            releases[file] = _Release(site, number, sorted(able), history, flown)
+            releases[file_name(site, number)] = _Release(site, number, sorted(able), history, flown)
     if not releases:
         raise InputError(f"there is nothing to forecast: for every journey, {reason}")
     count = sum(len(release.animals) for release in releases.values())
@@ -209,7 +210,7 @@ def _rows(
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """One release's part of each table."""
     site, number, draws = release.site, release.number, None
-    yield "diagnostics", done.diagnostics
+    yield "diagnostics", done.diagnostics.assign(site=site, release=number)
     failed = [(site, number, name, f.message, f.details) for name, f in done.failures.items()]
     yield "failures", pd.DataFrame(failed, columns=_COLUMNS["failures"])
     paths = {}

@@ -6,14 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
+from pilotage.inference.store import load_fits
 from pilotage.settings import Settings
-from pilotage.study.folder import read_run, read_table
+from pilotage.study.folder import read_run, read_table, safe_name
 from pilotage.study.tracks import load_tracks
 
-TABLES = {  # each attribute's file; a study of routes or cues in the same folder keeps its own
+TABLES = {  # each attribute's file
     "forecast": "forecast",
     "scores": "forecast_scores",
     "skipped": "forecast_skipped",
@@ -22,6 +24,11 @@ TABLES = {  # each attribute's file; a study of routes or cues in the same folde
     "failures": "failures",
 }
 _KEYS = ["site", "animal", "release"]
+
+
+def file_name(site: str, release: int) -> str:
+    """The name under ``fits/`` of one release's work."""
+    return safe_name("forecast", site, str(release))
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +46,7 @@ class ForecastResults:
     parameters : the median and 90% interval of each parameter behind each release's forecasts.
     diagnostics : a row a NUTS fit.
     failures : a row for each piece of work that ended in an error.
+    folder : where the draws lie; see `fit`.
     """
 
     tracks: Tracks
@@ -49,13 +57,14 @@ class ForecastResults:
     diagnostics: pd.DataFrame
     failures: pd.DataFrame
     settings: Settings
+    folder: Path
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """The results that a run saved."""
         settings = Settings(**read_run(folder)["settings"])
         tables: dict[str, Any] = {name: read_table(folder, file) for name, file in TABLES.items()}
-        return cls(load_tracks(folder), **tables, settings=settings)
+        return cls(load_tracks(folder), **tables, settings=settings, folder=Path(folder))
 
     @property
     def model(self) -> str:
@@ -73,6 +82,12 @@ class ForecastResults:
             raise InputError(f"a forecast of {animal!r} at release {release}: {which}")
         xy = self.tracks.to_plane(sites[0], rows.iloc[:, -2], rows.iloc[:, -1])
         return xy.reshape(rows["draw"].nunique(), -1, 2)
+
+    def fit(self, name: str) -> xr.DataTree:
+        """A fit as an ArviZ tree, by its name in `diagnostics`."""
+        for row in self.diagnostics[self.diagnostics["fit"] == name].itertuples():
+            return load_fits(self.folder / "fits" / f"{file_name(row.site, row.release)}.nc")[name]
+        raise InputError(f"no fit is named {name!r}; the diagnostics list them")
 
     def findings(self) -> list[str]:
         """The results, as plain sentences."""

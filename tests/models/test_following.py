@@ -52,8 +52,9 @@ def dense(values, options, shape):
     ]
     broad = np.log(np.average([part.pdf(b) for part in parts], weights=odds))
 
-    near = options.familiarity / (np.sum((b - followed) ** 2, axis=1) + 0.02**2) ** 2
+    near = options.familiarity / (np.sum((b - followed) ** 2, axis=1) + 0.02**2)
     expected = np.average(options.shapes - 1j * followed @ sines.T, axis=0, weights=near)
+    expected = expected.real + 1j * options.memory * expected.imag
     residual, ends, detail = shape - 1j * sines @ b - expected, np.eye(len(t))[[0, -1]], 0
     pins = ends, np.vstack([ends, sines.T])
     for axis, y, pinned, x in zip(
@@ -125,10 +126,14 @@ def test_circling_at_the_start_hardly_shifts_a_flight():
 
 
 @pytest.mark.parametrize(
-    ("variant", "feature"),
-    [("no_recency", "recency"), ("no_analogue", "analogue"), ("no_wandering", "wandering")],
+    ("variant", "features"),
+    [
+        ("no_recency", "recency latest"),
+        ("no_analogue", "analogue"),
+        ("no_wandering", "wandering surprise"),
+    ],
 )
-def test_a_variant_lacks_only_its_own_feature(variant, feature):
+def test_a_variant_lacks_only_its_own_features(variant, features):
     whole, part = (Repertoire(study(), v).options("a0", 6).choice for v in ("repertoire", variant))
-    assert list(np.compress((whole != part).any(axis=0), CHOICE)) == [feature]
-    assert not part[:, CHOICE.index(feature)].any()
+    assert list(np.compress((whole != part).any(axis=0), CHOICE)) == features.split()
+    assert not part[:, np.isin(CHOICE, features.split())].any()

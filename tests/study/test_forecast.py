@@ -9,7 +9,15 @@ from pilotage.models.simulate import Behaviour, simulate_tracks
 from pilotage.study.forecast import compare_forecasts, forecast_routes
 from pilotage.study.forecast_results import TABLES, ForecastResults
 
-QUICK = {"chains": 2, "tune": 100, "draws": 50, "reruns": 0, "jobs": 1, "progress": False}
+QUICK = {
+    "chains": 2,
+    "tune": 100,
+    "draws": 50,
+    "reruns": 0,
+    "jobs": 1,
+    "progress": False,
+    "report": False,
+}
 LEARNERS = Behaviour(learning=3, interval_s=3)
 
 
@@ -65,6 +73,7 @@ def test_a_run_converges_and_its_folder_loads_back(study, tmp_path):
     for name in TABLES:
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(results, name))
     assert str(loaded) == str(results)
+    assert loaded.fit(loaded.diagnostics["fit"][0])["posterior"].sizes["chain"] == 4
     assert "Journeys forecast: 3" in loaded.findings()[0]
 
 
@@ -101,7 +110,7 @@ def walks(corners, size, noise, seed=0):
 MAZE = [0, -0.5, -0.5 + 0.8j, 1.5 + 0.8j, 1.5, 1]
 
 
-@pytest.mark.parametrize(("size", "noise"), [(0.5, 0.01), (2e5, 0.01), (100, 0)])
+@pytest.mark.parametrize(("size", "noise"), [(0.5, 0.01), (2e5, 0.01), (100, 1e-4)])
 def test_a_lone_animal_on_a_route_that_leads_away_from_the_goal(size, noise):
     fixes = walks(MAZE, size, noise)
     results = forecast_routes(fixes, forecast_draws=50, **QUICK)
