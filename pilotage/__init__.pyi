@@ -25,10 +25,10 @@ from .report.cue_figures import plot_weights as plot_weights
 from .report.fit_figures import plot_chains as plot_chains
 from .report.forecast_figures import plot_forecast_scores as plot_forecast_scores
 from .report.forecast_figures import plot_forecasts as plot_forecasts
+from .report.gallery import plot_routes as plot_routes
 from .report.geojson import routes_geojson as routes_geojson
 from .report.map_figures import plot_journeys as plot_journeys
 from .report.map_figures import plot_route as plot_route
-from .report.map_figures import plot_routes as plot_routes
 from .report.map_figures import plot_waypoints as plot_waypoints
 from .report.model_figures import plot_predictive as plot_predictive
 from .report.model_figures import plot_priors as plot_priors

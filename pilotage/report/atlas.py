@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import shapely
 from matplotlib.colors import to_hex
 
 from pilotage.data.tracks import Tracks
@@ -24,17 +23,19 @@ from pilotage.report.underlay import visible
 _RADIUS = 6_378_137.0
 _BAR = 40  # steps of the bar that shows the fate of a journey's fixes
 _MOST_RUNS, _MOST_TRIMMED = 12, 200_000
+_MOST_REGIONS, _MOST_UNDERLAY = 20, 150_000
 
 
 class Atlas:
     """Collects a study's journeys and whatever else is to be mapped."""
 
     def __init__(self, tracks: Tracks, underlay: pd.DataFrame) -> None:
-        self._tracks, self._underlay, self._ends = tracks, underlay, shapes.ends(tracks)
+        self._tracks, self._ends = tracks, shapes.ends(tracks)
         self._placed = {site for site, xy in self._ends.items() if np.isfinite(xy).all()}
         self._paths: list[tuple[str, np.ndarray]] = []
         self.animals: dict[Key, dict[str, Any]] = {}
         self._add_journeys()
+        self._underlay = self._add_underlay(underlay)
 
     def path(self, site: str, xy: np.ndarray) -> int:
         """Add positions (point, 2) on a site's plane, and return their number."""
@@ -57,10 +58,6 @@ class Atlas:
         ends = np.array([paths[i] for i in sites.values()])
         beelines = np.hypot(*(ends[:, 1] - ends[:, 0]).T)
         origin, unit = ends[0, 1], beelines[beelines > 0].min() / 5000
-        underlay = []
-        for name, kind, parts in self._features(ends, 4 * beelines.max()):
-            underlay.append([name, kind, list(range(len(paths), len(paths) + len(parts)))])
-            paths += parts
         whole = (np.rint((xy - origin) / unit).astype(np.int64) for xy in paths)
         return {
             "radius": None if tracks.planar else _RADIUS,
@@ -69,7 +66,7 @@ class Atlas:
             "colours": [to_hex(colour) for colour in RELEASES(np.linspace(0, 1, 24))],
             "sites": list(sites.items()),
             "animals": list(self.animals.values()),
-            "underlay": underlay,
+            "underlay": self._underlay,
             "paths": [np.diff(xy, axis=0, prepend=0).ravel().tolist() for xy in whole],
         }
 
@@ -81,19 +78,18 @@ class Atlas:
         north = np.arcsinh(np.tan(np.radians(places[:, 1].clip(-89.999, 89.999))))
         return _RADIUS * np.column_stack([east, north])
 
-    def _features(self, ends: np.ndarray, reach: float) -> list[tuple[str, int, list[np.ndarray]]]:
-        """The name, dimension and outlines of what the underlay holds near the sites."""
-        if self._underlay.empty:
-            return []
-        parts = shapely.transform(shapely.from_wkb(self._underlay["wkb"]), self._project)
-        parts = visible(parts, ends.min(axis=(0, 1)) - reach, ends.max(axis=(0, 1)) + reach)
-        parts, rows = shapely.get_parts(parts, return_index=True)
-        names, kinds = self._underlay["name"].to_numpy()[rows], shapely.get_dimensions(parts)
-        return [
-            (name, int(kind), shapes.rings(part) if kind == 2 else [shapely.get_coordinates(part)])
-            for name, kind, part in zip(names, kinds, parts, strict=True)
-            if not part.is_empty
-        ]
+    def _add_underlay(self, underlay: pd.DataFrame) -> list[tuple[str, int, list[int]]]:
+        """What lies within a few beelines of the sites."""
+        found, regions = [], shapes.regions(self._tracks)[:_MOST_REGIONS]
+        for sites in regions:
+            ends = np.array([shapes.move(self._tracks, self._ends[s], s, sites[0]) for s in sites])
+            reach = 2 * np.hypot(*(ends[:, 1] - ends[:, 0]).T).max()
+            box = np.array([ends.min(axis=(0, 1)) - reach, ends.max(axis=(0, 1)) + reach])
+            near = visible(underlay, self._tracks, sites[0], box, _MOST_UNDERLAY // len(regions))
+            found += [
+                (name, kind, [self.path(sites[0], xy) for xy in own]) for name, kind, own in near
+            ]
+        return found
 
     def _add_journeys(self) -> None:
         tracks = self._tracks

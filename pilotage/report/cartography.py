@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import shapely
 from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -17,7 +16,6 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from pilotage.data.tracks import Tracks
-from pilotage.report import shapes
 from pilotage.report.prose import metres
 from pilotage.report.style import INK, PALE, RED, RELEASES, Look, literal
 from pilotage.report.underlay import visible
@@ -145,16 +143,15 @@ def release_key(ax: Axes, colours: ScalarMappable) -> None:
     ax.figure.colorbar(colours, beside, label="Release", ticks=ticks).outline.set_visible(False)
 
 
-def underlay(ax: Axes, features: pd.DataFrame | None, tracks: Tracks, site: str) -> None:
+def underlay(ax: Axes, features: pd.DataFrame, tracks: Tracks, site: str) -> None:
     """The user's GeoJSON in grey, under a map that is already framed on a site's plane."""
-    if features is None or features.empty:
-        return
-    low, high = np.array([ax.get_xlim(), ax.get_ylim()]).T
-    parts = shapely.from_wkb(features["wkb"])
-    parts = shapely.transform(parts, lambda xy: tracks.to_plane(site, *xy.T))
-    parts = shapely.get_parts(visible(parts, low, high, 50_000))
-    parts = parts[~shapely.is_empty(parts)]
-    points, paths, fields = (parts[shapely.get_dimensions(parts) == n] for n in range(3))
-    areas(ax, shapes.rings(fields), fc="#e6e6e6", zorder=0)
-    lines(ax, [shapely.get_coordinates(path) for path in paths], color="#aaa", lw=0.5, zorder=0.5)
-    ax.plot(*shapely.get_coordinates(points).T, "+", color="#888", mew=0.6, zorder=0.5)
+    found = visible(features, tracks, site, np.array([ax.get_xlim(), ax.get_ylim()]).T, 50_000)
+    points, paths, fields = (
+        [xy for _, kind, own in found if kind == n for xy in own] for n in range(3)
+    )
+    if fields:
+        areas(ax, fields, fc="#e6e6e6", zorder=0)
+    if paths:
+        lines(ax, paths, color="#aaaaaa", lw=0.5, zorder=0.5)
+    if points:
+        ax.plot(*np.vstack(points).T, "+", color="#888888", mew=0.6, zorder=0.5)

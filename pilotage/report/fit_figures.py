@@ -12,7 +12,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from pilotage.inference.diagnostics import LEAST_ESS, MOST_R_HAT
-from pilotage.report.style import BLUE, INK, ORANGE, PAGE, PALETTE, literal, panels, styled
+from pilotage.report.style import BLUE, GREY, INK, ORANGE, PAGE, PALETTE, literal, panels, styled
 
 _BINS, _MOST_PARAMETERS, _MOST_CHAINS = 16, 5, 8
 
@@ -45,6 +45,10 @@ def plot_chains(fits: Mapping[str, xr.DataTree], axes: Any = None) -> Figure:
         )
     cells[1].legend(loc="upper right", handlelength=1, borderaxespad=0)
     cells[-1].set_xlabel("Centred energy (nats)")
+    if axes is None and (source := about.get("data")):  # such as a reconstruction
+        figure.supxlabel(
+            source.partition(":")[0], x=0.99, ha="right", size=7, color=GREY, style="italic"
+        )
     return figure
 
 
@@ -81,7 +85,12 @@ def _scalars(fit: xr.DataTree) -> dict[str, np.ndarray]:
                 str(known[i]) for known, i in zip(labels, index, strict=True) if len(known) > 1
             )
             draws[f"{name}[{own}]" if own else str(name)] = variable.values[:, :, *index]
-    return {name: values for name, values in draws.items() if np.ptp(values) > 0}
+    distinct: dict[bytes, tuple[str, np.ndarray]] = {}
+    for name, values in draws.items():
+        if np.ptp(values) > 0:  # a monotone function of an earlier one would repeat its ranks
+            steps = np.sign(np.diff(values.ravel())).astype(np.int8)
+            distinct.setdefault(min(steps.tobytes(), (-steps).tobytes()), (name, values))
+    return dict(distinct.values())
 
 
 def _energy(ax: Axes, energy: np.ndarray) -> None:

@@ -72,7 +72,7 @@ def _place(tracks: Tracks, site: str, shape: shapely.Geometry) -> shapely.Geomet
 
     def to_degrees(xy: np.ndarray) -> np.ndarray:
         longitude, latitude = tracks.coordinates(site, xy).values()
-        return np.column_stack([np.unwrap(longitude, period=360), latitude])
+        return np.column_stack([shapes.unwrap(longitude, longitude[0]), latitude])
 
     if not tracks.planar:
         shape = _cut(shapely.transform(shape, to_degrees))

@@ -14,21 +14,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.transforms import Affine2D
 
 from pilotage.data.tracks import Tracks
 from pilotage.report import cartography as draw
 from pilotage.report import shapes
-from pilotage.report.prose import number
 from pilotage.report.results import (
     Routes,
     by_animal,
     case_study,
     keys,
-    label,
-    ranked,
     rows_of,
-    spread,
 )
 from pilotage.report.style import (
     BLUE,
@@ -36,11 +31,9 @@ from pilotage.report.style import (
     GREY,
     INK,
     MARKERS,
-    PAGE,
     PALE,
     PALETTE,
     RED,
-    SKY,
     literal,
     panels,
     styled,
@@ -48,7 +41,7 @@ from pilotage.report.style import (
 from pilotage.report.underlay import read_underlay
 
 type Underlay = str | Path | pd.DataFrame | None
-MOST_MAPS, MOST_ROUTES = 6, 36
+MOST_MAPS = 6
 _CORRIDOR, _BAND = "#e1eef7", "#b4d3e8"
 
 
@@ -149,63 +142,6 @@ def plot_journeys(tracks: Tracks, axes: Any = None, *, underlay: Underlay = None
         draw.release_key(ax, colours)
         _legend(ax, _ends() | {"Beeline": Line2D([], [], color=INK, lw=0.5, ls=(0, (4, 3)))})
     return maps.figure
-
-
-@styled
-def plot_routes(results: Routes, axes: Any = None) -> Figure:
-    """Each animal's last journeys, route and waypoints, side by side on one axes and at one scale.
-
-    The strongest route comes first. Of more than 36 animals, 36 are taken evenly from that order.
-    An animal that ranges much further than the rest is drawn smaller, and labelled so.
-    """
-    tracks, verdicts = results.tracks, ranked(results).set_index(["site", "animal"])
-    shown, cells = spread(list(verdicts.index), MOST_ROUTES), {}
-    for key in shown:
-        flights = tracks.flights(key[1], key[0])[-results.settings.last_flights :]
-        thinned = flights[-10:].resample(200)
-        points = np.vstack([*thinned.xy, flights.start, flights.goal])
-        cells[key] = thinned, points.min(axis=0), points.max(axis=0)
-    extents = np.array([high - low for _, low, high in cells.values()])
-    size = np.minimum(extents.max(axis=0), 1.2 * np.quantile(extents, 0.8, axis=0))
-    size = np.maximum(size, [0.8 * size[1], 0.4 * size[0]]) + 0.06 * max(size)
-    columns = min(len(shown), max(4, min(6, math.ceil((len(shown) * size[1] / size[0]) ** 0.5))))
-    rows, width = math.ceil(len(shown) / columns), PAGE if columns > 2 else COLUMN
-    inch = columns * size[0] / (width - 0.1)
-    step = size + np.array([0, 0.2 * inch])
-    figure, (ax,) = panels(axes, (width, rows * step[1] / inch + 0.35))
-    journeys: list[np.ndarray] = []
-    routes, ends, spots = [], [], []
-    bands, waypoints = by_animal(results.bands), by_animal(results.waypoints)
-    for i, (key, (flights, low, high)) in enumerate(cells.items()):
-        corner = step * [i % columns, -(i // columns) - 1]
-        shrink, verdict = math.ceil(max((high - low) / size)), verdicts.loc[key]
-        shrunk = Affine2D().translate(*-(low + high) / 2).scale(1 / shrink)
-        place = shrunk.translate(*corner + size / 2).transform
-        journeys += map(place, flights.xy)
-        routes += [place(bands[key][["x", "y"]].to_numpy())] * bool(verdict["has_route"])
-        ends.append(place([flights.start, flights.goal]))
-        if (own := waypoints.get(key)) is not None:
-            spots.append(np.column_stack([place(own[["x", "y"]].to_numpy()), own["terminal"]]))
-        if shrink > 1:
-            x, y = corner + size * [0.95, 0]
-            ax.text(x, y, f"1/{shrink} scale", size=6, ha="right", color=GREY)
-        name, (x, y) = literal(label(tracks, key), 72 // max(columns, 4)), corner + size * [0.5, 1]
-        title, shade = (
-            f"{name}: {number(verdict['route_bits'])} bits",
-            INK if verdict["has_route"] else GREY,
-        )
-        ax.text(x, y, title, size=7, ha="center", color=shade, in_layout=False)
-    draw.lines(ax, journeys, color=SKY, lw=0.45, zorder=2)
-    draw.lines(ax, routes, color=INK, lw=0.9, zorder=3)
-    for places, mark in zip(np.swapaxes(ends, 0, 1), (draw.START, draw.GOAL), strict=True):
-        ax.plot(*places.T, **mark | {"ms": mark["ms"] - 1.5}, zorder=7)
-    found = np.vstack([np.empty((0, 3)), *spots])
-    draw.waypoints(ax, found[:, :2], found[:, 2] > 0, ms=4, mew=0.5)
-    bottom = -rows * step[1] - 0.2 * inch
-    draw.scale_bar(ax, np.array([0.05 * inch, bottom]), draw.round_length(size[0] * 0.6))
-    ax.set(xlim=(0, columns * size[0]), ylim=(bottom - 0.05 * inch, 0), aspect="equal")
-    ax.set_axis_off()
-    return figure
 
 
 class _Maps:

@@ -118,10 +118,11 @@ def summary_html(findings: list[str], cautions: list[str], table: Table) -> str:
 
 def _cells(table: Table) -> dict[str, Any]:
     frame = table.frame.iloc[: table.most]
-    columns = [_column(str(name), values) for name, values in frame.items()]
+    columns = {name: _column(str(name), values) for name, values in frame.items()}
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
     return {
-        "header": [(name, values.dtype.kind in "iuf") for name, values in frame.items()],
-        "rows": list(zip(*columns, strict=True)),
+        "header": [(name, frame[name].dtype.kind in "iuf") for name in columns],
+        "rows": list(zip(*columns.values(), strict=True)),
         "flagged": set(np.flatnonzero(table.flagged).tolist()),
     }
 
@@ -134,9 +135,9 @@ def _column(name: str, values: pd.Series) -> list[str]:
             return str(value)
         if name == "r_hat":
             return f"{value:.3f}"
-        if abs(value) >= 100 or not np.isfinite(value):
-            return prose.number(value)
-        return f"{value:.1e}" if 0 < abs(value) < 1e-3 else prose.figures(value + 0.0, 3)
+        if 0 < abs(value) < 1e-3:
+            return f"{value:.1e}"
+        return prose.number(value, sum(abs(value) < size for size in (1, 10, 100)))
 
     return ["" if gap else spell(v) for v, gap in zip(values.tolist(), values.isna(), strict=True)]
 

@@ -17,10 +17,10 @@ def figures(value: float, digits: int = 2) -> str:
     return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
-def metres(value: float) -> str:
-    """A length to two significant figures, in the unit that suits it."""
+def metres(value: float, digits: int = 2) -> str:
+    """A length to so many significant figures, in the unit that suits it."""
     size, unit = (1000, "km") if value >= 995 else (1, "m") if value >= 0.995 else (0.01, "cm")
-    return f"{figures(value / size)} {unit}"
+    return f"{figures(value / size, digits)} {unit}"
 
 
 def seconds(value: float) -> str:

@@ -12,6 +12,7 @@ from pilotage.report import map_figures, route_figures, route_wording
 from pilotage.report.atlas import Atlas
 from pilotage.report.control_figures import control_figures
 from pilotage.report.fit_section import MOST_FITS, failure_table, fit_section
+from pilotage.report.gallery import MOST_ROUTES, plot_routes
 from pilotage.report.model_figures import plot_predictive, plot_priors
 from pilotage.report.page import Block, Chapter, Heading, Plot, Table, Widget, plots
 from pilotage.report.prose import count, metres, number, span
@@ -53,7 +54,6 @@ def route_chapter(results: Routes, underlay: pd.DataFrame) -> Chapter:
 
 def _verdicts(results: Routes) -> Table:
     table = results.routes.drop(columns=["route_model", "waypoint_model"], errors="ignore")
-    table = table if "note" not in table or table["note"].any() else table.drop(columns="note")
     return Table("Each animal's route", table, "routes.csv")
 
 
@@ -86,16 +86,17 @@ def _routes(results: Routes) -> list[Block]:
         f"The evidence that each animal's last {settings.last_flights} journeys share a route. "
         "Each bit doubles the odds."
     )
-    some = f" These are {map_figures.MOST_ROUTES} of {judged:,}, taken evenly from that order."
+    some = f" These are {MOST_ROUTES} of {judged:,}, taken evenly from that order."
     each = (
         "Each animal's last journeys (blue) from start (triangle) to goal (square), with its route "
-        "(black) and waypoints (red) if it has them, from the strongest evidence to the weakest."
-        + some
-        * (judged > map_figures.MOST_ROUTES)
+        "(black) and waypoints (red) if it has them, from the strongest evidence to the weakest"
+        + " at each site" * (len(results.tracks.sites) > 1)
+        + "."
+        + some * (judged > MOST_ROUTES)
     )
     return [
         [
-            Plot("routes", partial(map_figures.plot_routes, results), each),
+            Plot("routes", partial(plot_routes, results), each),
             Plot("route_bits", partial(route_figures.plot_route_bits, results), bits),
         ],
         _verdicts(results),

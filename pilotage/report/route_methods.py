@@ -48,8 +48,9 @@ def _model(results: Routes) -> str:
     priors, beeline = [], sites["beeline_m"].iloc[0]
     for name, prior in resolve_priors(settings.route_priors, beeline):
         words, unit = PARAMETERS[name]
-        median = metres(prior.median) if unit == "m" else figures(prior.median)
-        if unit == "m" and len(sites) > 1 and not getattr(settings.route_priors, name).median:
+        given = getattr(settings.route_priors, name).median
+        median = (metres if unit == "m" else figures)(prior.median, 6 if given else 3)
+        if unit == "m" and len(sites) > 1 and not given:
             median = f"{figures(100 * prior.median / beeline, 3)}% of the beeline"
         priors.append(f"{words} {median} ({prior.sd:g})")
     return (

@@ -57,6 +57,7 @@ STYLE: Any = {
     "legend.handlelength": 1.6,
     "pdf.fonttype": 42,  # text stays text, which journals ask for
     "savefig.bbox": "standard",
+    "savefig.dpi": DPI,
     **{f"{axis}tick.labelsize": 7 for axis in "xy"},
     **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
     **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
@@ -64,7 +65,11 @@ STYLE: Any = {
 
 
 class _Figure(Figure):
-    """A figure that shows itself in a notebook, although pyplot does not know it."""
+    """A figure that saves in the house style, and shows itself in a notebook without pyplot."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with mpl.rc_context(STYLE):
+            super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
         return _save(self, "png", dpi=130)
@@ -109,16 +114,17 @@ def letter(axes: list[Axes], *titles: str) -> None:
 
 def to_files(figure: Figure) -> dict[str, bytes]:
     """A figure as PNG and PDF, by file ending. The same figure gives the same bytes."""
-    png = _save(figure, "png", dpi=DPI, pil_kwargs={"compress_level": 3})
-    return {"png": png, "pdf": _save(figure, "pdf", dpi=DPI, metadata={"CreationDate": None})}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        if engine := figure.get_layout_engine():  # once, and without the draw that saving adds
+            with mpl.rc_context(STYLE):
+                engine.execute(figure)
+            figure.set_layout_engine(None)
+        png = _save(figure, "png", pil_kwargs={"compress_level": 3})
+        return {"png": png, "pdf": _save(figure, "pdf", metadata={"CreationDate": None})}
 
 
 def _save(figure: Figure, kind: str, **options: Any) -> bytes:
     file = io.BytesIO()
-    with mpl.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        if engine := figure.get_layout_engine():  # once, and without the draw that saving adds
-            engine.execute(figure)
-            figure.set_layout_engine(None)
-        figure.savefig(file, format=kind, **options)
+    figure.savefig(file, format=kind, **options)
     return file.getvalue()

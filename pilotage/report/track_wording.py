@@ -8,7 +8,9 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from pilotage.data.rests import RADIUS
 from pilotage.data.tracks import Tracks
+from pilotage.data.trimming import ARRIVAL
 from pilotage.report.prose import count, listing, metres, number, seconds, span
 from pilotage.report.results import keys, label
 from pilotage.settings.tracks import TrackSettings
@@ -55,7 +57,7 @@ def short_names(tracks: Tracks, files: Iterable[str]) -> list[str]:
 def scope(tracks: Tracks) -> str:
     """How many journeys, animals and sites there are, as a phrase."""
     journeys, sites = usable(tracks), tracks.sites[tracks.sites["n_usable"] > 0]
-    lengths = dict.fromkeys(metres(sites["beeline_m"].agg(end)) for end in ("min", "max"))
+    lengths = dict.fromkeys(metres(sites["beeline_m"].agg(end), 3) for end in ("min", "max"))
     return (
         f"{count(len(journeys), 'journey')} by {count(journeys['animal'].nunique(), 'animal')} at "
         f"{count(len(sites), 'site')}, {' to '.join(lengths)} from start to goal"
@@ -68,7 +70,8 @@ def findings(tracks: Tracks) -> list[str]:
     each, took = journeys.groupby(["site", "animal"]).size(), journeys["duration_s"].dropna()
     lasts = f" and takes {seconds(took.median())}" if len(took) else ""
     return [
-        f"Usable: {scope(tracks)}. Each animal has {span(each)} at a site.",
+        f"Usable: {scope(tracks)}, with {span(each)} for each "
+        f"animal{' and site' * (len(tracks.sites) > 1)}.",
         *_ends(tracks),
         f"The median journey is {metres(journeys['length_m'].median())} long{lasts}; its "
         f"efficiency (beeline over path length) is {number(journeys['efficiency'].median(), 2)}.",
@@ -87,7 +90,7 @@ def _ends(tracks: Tracks, most: int = 4) -> list[str]:
     if len(tracks.sites) > most:
         return [f"Check each site's start and goal on the map: {listing(tracks.sites['site'])}."]
     return [
-        f"Site {site['site']} runs from {place(site, 'start')} to {place(site, 'goal')}."
+        f"At {site['site']}, journeys run from {place(site, 'start')} to {place(site, 'goal')}."
         for site in tracks.sites.to_dict("records")
         if site["n_usable"]
     ]
@@ -144,28 +147,20 @@ def summary(tracks: Tracks, most: int = 30) -> str:
 def methods(tracks: Tracks, settings: TrackSettings) -> str:
     """How the journeys were prepared."""
     starts, goals = (tracks.sites[f"{end}_from"].iloc[0] for end in ("start", "goal"))
-    ends = (
-        f"Starts were {starts} and goals {goals}"
-        if starts != goals
-        else f"Starts and goals were {goals}"
+    ends = f"were {starts} and goals {goals}" if starts != goals else f"and goals were {goals}"
+    plane = "Positions were projected onto an azimuthal equidistant plane about each site's goal. "
+    arrival, rest, speed = settings.arrival_radius, settings.rest_radius, settings.max_speed
+    near = metres(arrival, 6) if arrival else f"{100 * ARRIVAL:g}% of the beeline's length"
+    still = metres(rest, 6) if rest else f"{100 * RADIUS:g}% of the beeline"
+    rests = f"rests (within {still}), " * (rest != 0)
+    fast = f"{speed:g} m/s" if speed else "four times the track's pace"
+    gone = (
+        f" Of the {len(tracks.journeys):,} journeys found, we excluded {len(excluded(tracks)):,}; "
+        "the others kept their release numbers."
     )
-    ends += " from the tracks" * (goals == "inferred")
-    plane = (
-        ""
-        if tracks.planar
-        else (
-            "Positions were projected onto an azimuthal equidistant plane about each site's goal. "
-        )
-    )
-    arrival = metres(settings.arrival_radius) if settings.arrival_radius else "7.5% of the beeline"
-    rest = metres(settings.rest_radius) if settings.rest_radius else "0.25% of the beeline"
-    speed = f"{settings.max_speed:g} m/s" if settings.max_speed else "four times the track's pace"
-    rests = "" if settings.rest_radius == 0 else f"rests (within {rest}), "
     return (
-        f"We analysed {scope(tracks)}. {plane}{ends}. "
-        f"Fixes before departure and after arrival, {rests}repeated times and "
-        f"spikes (beyond {speed}) were removed. A journey had to come within {arrival} of the "
-        f"goal. Of the {len(tracks.journeys):,} found, {len(excluded(tracks)) or 'none'} "
-        f"{'were' if len(excluded(tracks)) > 1 else 'was'} excluded; the others kept their "
-        "release numbers."
+        f"We analysed {scope(tracks)}. {plane * (not tracks.planar)}Starts {ends}"
+        f"{' from the tracks' * (goals == 'inferred')}. Fixes before departure and after arrival, "
+        f"{rests}repeated times and spikes (beyond {fast}) were removed. A journey had to come "
+        f"within {near} of the goal.{gone * bool(len(excluded(tracks)))}"
     )

@@ -7,6 +7,8 @@ import pandas as pd
 import shapely
 
 from pilotage.data.features import read_features
+from pilotage.data.tracks import Tracks
+from pilotage.report.shapes import rings, unwrap
 
 
 def read_underlay(path: str | Path | None, planar: bool) -> pd.DataFrame:
@@ -22,15 +24,47 @@ def read_underlay(path: str | Path | None, planar: bool) -> pd.DataFrame:
 
 
 def visible(
-    parts: np.ndarray, low: np.ndarray, high: np.ndarray, most: int = 150_000
-) -> np.ndarray:
-    """Geometries clipped to a box and thinned to ``most`` points, those outside it being empty."""
+    underlay: pd.DataFrame, tracks: Tracks, site: str, box: np.ndarray, most: int
+) -> list[tuple[str, int, list[np.ndarray]]]:
+    """What lies within a box (its two corners) on a site's plane, thinned to ``most`` points.
+
+    Each item is a name, a dimension (0 for a point, 1 a line, 2 an area) and its outlines.
+    """
+    if underlay.empty:
+        return []
+    parts = shapely.from_wkb(underlay["wkb"])
     parts = shapely.make_valid(parts, method="structure", keep_collapsed=False)
-    parts = shapely.intersection(parts, shapely.box(*low, *high))
+    parts = shapely.intersection(parts, _window(tracks, site, box))
+    parts, rows = shapely.get_parts(parts, return_index=True)
+    parts = shapely.transform(parts, lambda xy: tracks.to_plane(site, *xy.T))
     for share in 2.0 ** np.arange(-14, -7):
-        parts = shapely.simplify(parts, share * max(high - low), preserve_topology=False)
+        parts = shapely.simplify(parts, share * np.ptp(box, axis=0).max(), preserve_topology=False)
         if (counts := shapely.get_num_coordinates(parts)).sum() <= most:
-            return parts
+            break
     longest = np.argsort(-shapely.length(parts), kind="stable")
-    parts[longest[counts[longest].cumsum() > most]] = shapely.Point()
-    return parts
+    shown = np.sort(longest[(counts[longest].cumsum() <= most) & (counts[longest] > 0)])
+    names, kinds = underlay["name"].to_numpy()[rows], shapely.get_dimensions(parts).tolist()
+    return [
+        (
+            names[i],
+            kinds[i],
+            rings(parts[i]) if kinds[i] == 2 else [shapely.get_coordinates(parts[i])],
+        )
+        for i in shown
+    ]
+
+
+def _window(tracks: Tracks, site: str, box: np.ndarray) -> shapely.Geometry:
+    """A little more than the box, in the underlay's coordinates and on either side of 180°."""
+    grid = np.stack(np.meshgrid(*np.linspace(box[0], box[1], 5).T), axis=-1)
+    east, north = tracks.coordinates(site, grid).values()
+    turns = np.array([0] if tracks.planar else [-360, 0, 360])
+    east = east if tracks.planar else unwrap(east, east[2, 2])
+    wide, tall = 0.05 * np.ptp(east), 0.05 * np.ptp(north)
+    sides = (
+        east.min() - wide + turns,
+        north.min() - tall,
+        east.max() + wide + turns,
+        north.max() + tall,
+    )
+    return shapely.union_all(shapely.segmentize(shapely.box(*sides), wide + tall))

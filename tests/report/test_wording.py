@@ -1,0 +1,60 @@
+import dataclasses
+
+from pilotage.report.references import cited
+from pilotage.report.route_methods import methods
+from pilotage.settings import resolve
+
+
+def test_findings_state_the_tables_and_do_not_take_mig_for_a_route(results):
+    text = str(results)
+    assert "found for 2 of 3 animals" in text
+    assert f"{results.routes['route_bits'].max():.1f} bits" in text
+    assert "None was found for ../x at heath" in text
+    assert "MIG above zero does not show a route" in text
+    assert "Caution: 1 of 13 journeys was excluded" in text
+    assert "two usable journeys: lone01" in text
+
+
+def test_doubtful_computations_come_first_among_the_cautions(results):
+    assert not any("converge" in text or "check failed" in text for text in results.cautions())
+    doubtful = dataclasses.replace(
+        results,
+        diagnostics=results.diagnostics.assign(converged=results.diagnostics.index > 0),
+        routes=results.routes.assign(reliable=False),
+        learning=results.learning.assign(mig_mcse=0.6),
+    )
+    fits, routes, learning = doubtful.cautions()[:3]
+    assert fits.startswith("1 of") and results.diagnostics["fit"][0] in fits
+    assert "../x" in routes
+    assert "Monte Carlo error" in learning
+
+
+def test_methods_follow_the_settings(results):
+    options = {
+        "last_flights": 7,
+        "draws": 123,
+        "seed": 45,
+        "arrival_radius": 375,
+        "published": True,
+    }
+    settings = resolve(route_priors={"noise": {"median": 2.25, "sd": 0.5}}, **options)
+    paragraphs = methods(dataclasses.replace(results, settings=settings))
+    text = " ".join(paragraphs)
+    for phrase in (
+        "last 7",
+        "123 draws",
+        "seed 45",
+        "375 m",
+        "2.25 m (0.5)",
+        "moving time",
+        "over the prior",
+    ):
+        assert phrase in text
+    assert "turns" not in text and "turns" in " ".join(methods(results))
+    assert {work.split()[0] for work in cited(paragraphs)} >= {"Mann", "Hoffman", "Meng"}
+    assert not any(work.startswith("Waisman") for work in cited(paragraphs))
+
+
+def test_the_notebook_summary_escapes_names(results):
+    summary = results._repr_html_()
+    assert "&lt;script&gt;" in summary and "<script" not in summary
