@@ -25,6 +25,9 @@ from pilotage.study.cue_example import squirrel_example
 from pilotage.study.cues import analyse_cues
 
 CHOICES, LAYOUTS = squirrel_example()
+NESTED = {}
+DRAWS = 650
+"""A chain's draws in the plain loop, which give it the effective sample size of ours."""
 
 
 def timed(function):
@@ -35,14 +38,14 @@ def timed(function):
 
 def plain_loop():
     """One PyMC model and one pm.sample for each row of the comparison, on counts, with nutpie."""
-    settings = resolve()
+    settings, start = resolve(), (time.perf_counter(), time.process_time())
     trials = read_choices(CHOICES, read_layouts(LAYOUTS), settings).trials
     design, counts, sizes = trials.design, trials.totals().astype(int), []
 
     def finish(shares):
         pm.Multinomial("choices", counts.sum(axis=1), shares, observed=counts)
-        fit = pm.sample(400, tune=200, chains=4, random_seed=0, progressbar=False, quiet=True)
-        sizes.append(float(az.ess(fit).to_dataset().to_array().min()))
+        fit = pm.sample(DRAWS, tune=200, chains=4, random_seed=0, progressbar=False, quiet=True)
+        sizes.append(float(az.ess(fit).to_dataset().to_dataarray().min()))
 
     for model in nested_models(design)[1:]:
         with pm.Model():
@@ -51,7 +54,7 @@ def plain_loop():
                 prior = pm.HalfNormal if design.positive[cue] else pm.Normal
                 utility += prior(design.cues[cue].name, sigma=2.5) * design.support[..., cue]
             finish(pm.math.softmax(utility, axis=-1))
-    nested = time.perf_counter()
+    NESTED.update(wall=time.perf_counter() - start[0], cpu=time.process_time() - start[1])
     for rules in rule_classes(design, Priors.of(design, settings)):
         with pm.Model():
             lapse = pm.Beta("lapse", 1, 3)
@@ -61,8 +64,7 @@ def plain_loop():
             else:  # one pattern governs every layout, so the sum is over whole tables
                 each = pm.math.sum(counts * pm.math.log(shares), axis=(1, 2))
                 pm.Potential("choices", pm.math.logsumexp(each + np.log(rules.prior)))
-                pm.sample(400, tune=200, chains=4, random_seed=0, progressbar=False, quiet=True)
-    print(f"the rivals took {time.perf_counter() - nested:.1f} s of the loop", file=sys.stderr)
+                pm.sample(DRAWS, tune=200, chains=4, random_seed=0, progressbar=False, quiet=True)
     return float(np.median(sizes[:7]))
 
 
@@ -89,11 +91,12 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         few, many = (fresh("ours", by_trial(size, folder)) for size in (186, 100_000))
     for clock in ("wall", "cpu"):
-        ratio = plain[clock] / plain["ess"] / (product[clock] / product["ess"])
+        ratio, nested = plain[clock] / product[clock], plain["nested"][clock] / product[clock]
         print(
             f"{clock}: {product[clock]:.1f} s (ESS {product['ess']:.0f}) against "
-            f"{plain[clock]:.1f} s (ESS {plain['ess']:.0f}): {ratio:.1f}x per effective draw "
-            f"(target 5x). 100,000 trials cost {many[clock] / few[clock]:.2f}x what 186 do, and "
+            f"{plain[clock]:.1f} s (ESS {plain['ess']:.0f}): {ratio:.1f}x (target 5x), or "
+            f"{nested:.1f}x if the loop leaves out the rivals.\n"
+            f"  100,000 trials cost {many[clock] / few[clock]:.2f}x what 186 do, and "
             f"{many['again'][clock] / few['again'][clock]:.2f}x once compiled (target at most 2x; "
             f"{few['again'][clock]:.2f} s)."
         )
@@ -103,7 +106,7 @@ if __name__ == "__main__":
     if len(sys.argv) == 1:
         main()
     elif sys.argv[1] == "plain":
-        print(json.dumps(timed(plain_loop)))
+        print(json.dumps(timed(plain_loop) | {"nested": NESTED}))
     else:
         first, again = (timed(lambda: ours(*sys.argv[2:])) for _ in range(2))
         print(json.dumps(first | {"again": again}))

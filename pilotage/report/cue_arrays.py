@@ -68,7 +68,10 @@ def plot_choices(results: CueTables, axes: Any = None, *, model: str | None = No
             ax.add_collection(EllipseCollection(across, across, 0, **at, **look))
         for (x, y), feeder, cues in zip(xy, rows["feeder"], rows["favoured_by"], strict=True):
             label = literal(feeder, 10) + (f": {literal(cues, 14)}" if cues else "")
-            font = {"fontsize": 6.5 if len(rows) < 13 else 4.5, "weight": "bold" if cues else None}
+            font: Any = {
+                "fontsize": 6.5 if len(rows) < 13 else 4.5,
+                "weight": "bold" if cues else None,
+            }
             ax.text(x, y + 0.33 * spacing, label, ha="center", va="bottom", color=INK, **font)
         centre = (xy.min(axis=0) + xy.max(axis=0)) / 2 + [0, 0.1 * spacing]
         ax.set(xlim=centre[0] + span[0] * np.array([-0.5, 0.5]), aspect="equal")

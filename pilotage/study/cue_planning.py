@@ -110,7 +110,8 @@ def plan_cues(
     experiments, tables = int(_number("experiments", experiments, least=10, whole=True)), []
     if experiments * count * candidate.present.size > _MOST_CELLS:
         raise InputError("too many experiments, animals and places at once: lower experiments")
-    for plan in [trials] if isinstance(trials, Real | Mapping | str) else trials:
+    plans: Any = [trials] if isinstance(trials, Real | Mapping | str) else trials
+    for plan in plans:
         design, each = _allocate(candidate, plan)
         priors, rng = Priors.of(design, settings), stream(settings.seed, "planning")
         model, typical = (

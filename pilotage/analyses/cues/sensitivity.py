@@ -28,7 +28,8 @@ def sensitivity_table(
     of the priors and far from clear (between 0.2 and 0.8, or reversed) under another, if the most
     probable model changes, or if a weight moves by more than its posterior standard deviation.
     """
-    trials, priors, refits = candidates.trials, candidates.priors, {}
+    trials, priors = candidates.trials, candidates.priors
+    refits: dict[str, xr.DataTree] = {}
     best = str(candidates.evidence()["posterior_probability"].idxmax())
     columns = {"chosen": _conclusions(candidates, grouped, best, distance)}
     leads = [True]

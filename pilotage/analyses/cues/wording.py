@@ -257,6 +257,6 @@ def _computation(results: CueTables) -> Iterator[str]:
     if failed := diagnostics.loc[~diagnostics["converged"], "fit"].tolist():
         yield f"These fits did not converge: {', '.join(failed)}. Raise draws and tune."
     if doubtful := results.about["doubtful_elpd"]:
-        yield f"High Pareto k were too many to refit, so distrust the elpd of {', '.join(doubtful)}."
+        yield f"Too many Pareto k are high: distrust the elpd of {', '.join(doubtful)}."
     if (results.cues["log_bf_mcse"] > _MOST_MCSE).any():
         yield f"Some Bayes factors have a Monte Carlo error above {_MOST_MCSE} nats. Raise draws."

@@ -78,7 +78,7 @@ def read_layouts(source: str | Path | pd.DataFrame, cues: Sequence[str] = ()) ->
 
     read = {test, feeder, *(head for parts in found.values() for head in parts.values())}
     unread = [head for head in table.names if head not in read and plain(head) not in _OTHER]
-    trained = [] if sheet.remembered is None else np.unique(layout[sheet.remembered])
+    trained = () if sheet.remembered is None else np.unique(layout[sheet.remembered]).tolist()
     return Design(
         tuple(chosen),
         tuple(names),
@@ -220,7 +220,8 @@ class _Sheet:
 
     def feature(self, name: str, parts: dict[str, str]) -> tuple[Cue, np.ndarray, float]:
         if "match" in parts and (self.remembered is None or "feature" not in parts):
-            features, match = np.bincount(self.layout).max(), _flags(self.table, parts["match"])
+            features = int(np.bincount(self.layout).max())
+            match = _flags(self.table, parts["match"])
         else:
             self._require(name, parts, {"feature": "feature"})
             remembered, codes = self._trained(name, "match"), self._codes(parts["feature"])
