@@ -36,7 +36,7 @@ def shown(results: CueTables, model: str) -> pd.DataFrame:
     if table.empty:
         raise ValueError(f"there is no model {model!r}")
     tests = table.groupby("test", sort=False)["trials"].first().nlargest(MOST_LAYOUTS).index
-    return table[table["test"].isin(tests)].merge(results.layouts, on=["test", "feeder"])
+    return table[table["test"].isin(tests)].merge(results.places, on=["test", "feeder"])
 
 
 @styled

@@ -166,7 +166,7 @@ def _analyse(read: Choices, settings: Settings) -> CueResults:
         weights=weights,
         cues=cue_table(candidates),
         tests=likelihood_ratio_tests(trials, found),
-        layouts=strategy.layout_table(design),
+        places=strategy.place_table(design),
         predictions=checks.predictions,
         checks=checks.p_values,
         majority=strategy.majority_table(

@@ -128,6 +128,12 @@ def test_one_workbook_may_hold_both_tables_but_not_two_of_choices(tmp_path):
         trials_of(book, book)
 
 
+def test_counts_under_an_unknown_header_do_not_pass_for_single_trials():
+    table = pd.read_csv(CHOICES).rename(columns={"count": "visits", "experiment": "animal"})
+    with pytest.raises(InputError, match="no column 'count'"):
+        trials_of(table, LAYOUTS)
+
+
 def test_letter_case_merges_groups_but_only_casts_doubt_on_animals():
     table = pd.DataFrame({"animal": ["Rb", "rB"] * 2, "test": "EX_IN", "feeder": "a"})
     table["season"] = ["Spring", "spring", "summer", "SUMMER"]

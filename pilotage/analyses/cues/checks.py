@@ -10,7 +10,7 @@ from scipy.special import xlogy
 from pilotage.analyses.cues.comparison import Candidates
 from pilotage.analyses.cues.maximum import Maximum
 from pilotage.analyses.cues.posterior import Posterior, labelled
-from pilotage.analyses.cues.strategy import layout_table
+from pilotage.analyses.cues.strategy import place_table
 from pilotage.data.cues.design import Model, Trials
 from pilotage.inference.seeds import stream
 from pilotage.models.cues.logit import log_choice
@@ -38,7 +38,7 @@ def predictive_checks(candidates: Candidates, found: dict[Model, Maximum], seed:
     """
     trials, rng = candidates.trials, stream(seed, "predictive checks")
     design, totals = trials.design, trials.totals()
-    tested, places = totals.sum(axis=1), layout_table(design)[["test", "feeder"]]
+    tested, places = totals.sum(axis=1), place_table(design)[["test", "feeder"]]
     best = {m: np.exp(log_choice(design, m, f.peak.weights))[..., 0] for m, f in found.items()}
     prior = _prior(candidates, rng)
     expected = {"chance": (best[()], np.broadcast_to(best[()], (_DRAWS, *totals.shape)))}
@@ -97,7 +97,7 @@ def _prior(candidates: Candidates, rng: np.random.Generator) -> Posterior:
 
 def _choices(trials: Trials, counts: np.ndarray) -> xr.Dataset:
     """Counts (..., layout, place) along one dimension, ``place``, named by layout and feeder."""
-    places, counts = layout_table(trials.design), counts[..., trials.design.present]
+    places, counts = place_table(trials.design), counts[..., trials.design.present]
     dims = ("chain", "draw", "place")[-counts.ndim :]
     coords = {dim: np.arange(size) for dim, size in zip(dims, counts.shape, strict=True)}
     coords["place"] = (places["test"] + ": " + places["feeder"]).to_numpy(str)

@@ -23,7 +23,7 @@ class CueTables:
     weights : the same estimates as weights, with their spread among animals.
     cues : the probability that each cue is used.
     tests : the likelihood-ratio test of each model against each that is nested in it.
-    layouts : a row for each place of each layout that had trials.
+    places : a row for each place of each layout that had trials.
     predictions : observed and predicted shares of choices, for each model and for the prior.
     checks : predictive p-values, for each model and layout.
     majority : the probability of each majority inequality, and that a majority place wins.
@@ -31,7 +31,7 @@ class CueTables:
     groups, differences : with ``by``, each group's weights and the differences between them.
     animals : each named animal's weights.
     diagnostics : a row a NUTS fit.
-    fits : ArviZ trees, by their names in `diagnostics`.
+    fits : ArviZ trees, by their names in `diagnostics`; refits made for a check are not kept.
     settings : the settings of the run.
     about : facts about the data and the run, such as ``trials`` and ``full_model``.
     """
@@ -41,7 +41,7 @@ class CueTables:
     weights: pd.DataFrame
     cues: pd.DataFrame
     tests: pd.DataFrame
-    layouts: pd.DataFrame
+    places: pd.DataFrame
     predictions: pd.DataFrame
     checks: pd.DataFrame
     majority: pd.DataFrame
@@ -58,6 +58,11 @@ class CueTables:
     def reconstruction(self) -> bool:
         """Whether the choices are the built-in squirrel table, which nobody observed."""
         return bool(self.about["reconstruction"])
+
+    @property
+    def layouts(self) -> pd.DataFrame:
+        """`places`."""
+        return self.places
 
     def of_full_model(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of a table that belong to the model with every cue."""

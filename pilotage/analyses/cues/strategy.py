@@ -66,7 +66,7 @@ def majority_table(
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"at_mle": "boolean", "probability": float})
 
 
-def layout_table(design: Design) -> pd.DataFrame:
+def place_table(design: Design) -> pd.DataFrame:
     """Every place of every layout, with what each cue makes of it."""
     layout, place = np.nonzero(design.present)
     pointing = favourites(design)[layout, place]

@@ -16,9 +16,8 @@ from pilotage.settings.cues import CueSettings
 
 MOST_GROUPS, MOST_ANIMALS, MOST_TRIALS = 20, 1000, 10**8
 COUNT = ("count", "counts", "n", "frequency", "freq", "choices", "chosen")
-ANIMAL = tuple(
-    name + ending for name in ("animal", "subject", "individual") for ending in ("", "_id", "_name")
-)
+_WHO = ("animal", "subject", "individual", "participant", "squirrel", "bird", "rat", "mouse", "bee")
+ANIMAL = tuple(name + ending for name in _WHO for ending in ("", "_id", "_name"))
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,17 @@ def read_choices(
     known = (*columns.TEST, *columns.FEEDER, *COUNT, *ANIMAL)
     whole = columns.read(source, lambda head: plain(head) in known, "choices")
     test, feeder = columns.require(whole, columns.TEST), columns.require(whole, columns.FEEDER)
-    counted, named = columns.find(whole, COUNT, feeder), columns.find(whole, ANIMAL)
+    counted = columns.find(whole, COUNT, feeder)
+    # An id may number the rows. That is harmless for single trials, which are then not pooled.
+    named = columns.find(whole, ANIMAL if counted else (*ANIMAL, "id", "name"))
     table = whole.take(_picked(whole, settings.where if len(whole) else ()))
     counts = _counts(table, counted)
     if not counts.any():
         picked = f" with {' and '.join(settings.where)}" if settings.where else ""
         raise InputError(f"{table.name}: there are no trials{picked}")
     layout, place = _locate(table, test, feeder, design)
-    if not counted and not named:
-        _refuse_lost_counts(table, design, layout, place, (test, feeder))
+    if not counted:
+        _refuse_lost_counts(table, design, layout, place, (test, feeder, named))
 
     made = counts > 0
     table, counts, layout, place = table.take(made), counts[made], layout[made], place[made]
@@ -131,7 +132,11 @@ def _locate(table: Table, test: str, feeder: str, design: Design) -> tuple[np.nd
 
 
 def _refuse_lost_counts(
-    table: Table, design: Design, layout: np.ndarray, place: np.ndarray, read: tuple[str, str]
+    table: Table,
+    design: Design,
+    layout: np.ndarray,
+    place: np.ndarray,
+    read: tuple[str | None, ...],
 ) -> None:
     """Rows of counts without their column would pass for one trial at every place."""
     rows = np.zeros(design.present.shape)
