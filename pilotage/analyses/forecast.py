@@ -52,8 +52,8 @@ def forecast_release(
     site, variant = history[0].site, settings.forecast_model
     name, repertoire = f"{site}/forecast of release {release}", Repertoire(history, variant)
     rng, fits = stream(settings.seed, name, "parameters"), {}
-    prior = prior_moments(settings.forecast_priors, variant)
-    if lessons := repertoire.lessons():
+    prior, lessons = prior_moments(settings.forecast_priors, variant), repertoire.lessons()
+    if lessons.options:
         posterior = target(build_following_model, following_data(lessons, prior))
         # The worst R-hat of so many parameters needs more draws to fall below its limit.
         effort = settings.model_copy(update={"draws": 2 * settings.draws})
@@ -62,7 +62,7 @@ def forecast_release(
         draws = rng.permutation(np.concatenate(draws))[:_PARAMETER_DRAWS]
     else:
         draws = rng.normal(*prior, (_PARAMETER_DRAWS, len(PARAMETERS)))
-    flight = NextFlight(draws)
+    flight = NextFlight(draws, lessons.envelope())
     simulated = [
         flight.simulate(
             repertoire.options(animal, release),
@@ -75,7 +75,7 @@ def forecast_release(
     results = {
         "paths": xr.Dataset({"paths": (_PATH, paths)}),
         "parameters": xr.Dataset(
-            {"draws": (("draw", "parameter"), draws), "flights": len(lessons)}
+            {"draws": (("draw", "parameter"), draws), "flights": len(lessons.options)}
         ),
     }
     return Outcome(fits, results)

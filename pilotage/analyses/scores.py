@@ -61,7 +61,9 @@ def score_release(
     """
     own, repertoire = {f.animal: f for f in history}, Repertoire(history, variant)
     weight = shapes.distance_weight(path for f in history for path in shapes.whole_paths(f))
-    model = None if draws is None or repertoire.weight != weight else NextFlight(draws)
+    model = None
+    if draws is not None and repertoire.weight == weight:
+        model = NextFlight(draws, repertoire.lessons().envelope())
 
     def lined(paths: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         return np.array([shapes.line_up(path, weight) for path in paths])

@@ -43,9 +43,15 @@ def prior_moments(priors: ForecastPriors, variant: str) -> np.ndarray:
 
 
 class NextFlight:
-    """The distribution of a new flight's shape, over draws (draw, parameter) of `PARAMETERS`."""
+    """The distribution of a new flight's shape.
 
-    def __init__(self, draws: np.ndarray) -> None:
+    Parameters
+    ----------
+    draws : (draw, parameter) values of `PARAMETERS`.
+    envelope : (point,) the factor on the detail along the way.
+    """
+
+    def __init__(self, draws: np.ndarray, envelope: np.ndarray) -> None:
         self._p = dict(zip(PARAMETERS, draws.T, strict=True))
         self._nu, self._detail_nu = 2 + np.exp(self._stack("tails", "detail_tails").T)
         self._roots = []  # of the detail's precision, where it is free to vary
@@ -56,6 +62,7 @@ class NextFlight:
             # Flights pin down scale^2 / length^3, so the scale is tied to the length.
             covariance = matern32(lags, (length / 0.1) ** 1.5, length)
             covariance += (noise + LEAST_NOISE) ** 2 * np.eye(shapes.POINTS)
+            covariance *= np.outer(envelope, envelope)
             self._roots.append(np.linalg.cholesky(free.T @ np.linalg.solve(covariance, free)))
 
     def mixture(self, options: Options) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

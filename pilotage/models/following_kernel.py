@@ -27,9 +27,7 @@ from pilotage.models.repertoire import CHOICE, OPTIONS, SPREAD
 _CHOICE, _WAVES, _POINTS, _INDEX = len(CHOICE), len(shapes.ORDERS), shapes.POINTS, shapes.INDEX
 _COPYING, _EXPLORING, _SMOOTHNESS, _TAILS = range(_CHOICE + len(SPREAD), _CHOICE + len(SPREAD) + 4)
 _OPEN, _HABITUAL, _FOLLOWED = range(_CHOICE, _CHOICE + 3)  # columns after the features
-_LAG = np.abs(np.subtract.outer(np.arange(_POINTS), np.arange(_POINTS)))
 _PINS = np.array([len(pinned) for pinned in shapes.PINNED])  # the first are among the second
-_BY_LAG = np.array([shapes.PINNED[1] @ (lag == _LAG) @ shapes.PINNED[1].T for lag in _LAG[0]])
 
 
 class FollowingLogp(Op):
@@ -56,8 +54,10 @@ class FollowingLogp(Op):
 
 @register_funcify_default_op_cache_key(FollowingLogp)
 def _compile(op: FollowingLogp, **_: Any) -> tuple[Any, int]:
-    constants = repr((LEAST_NOISE, LEAST_SCALE, CHOICE, SPREAD, OPTIONS, DIGEST)).encode()
-    source = Path(__file__).read_bytes() + constants + _BY_LAG.tobytes()
+    constants = repr(
+        (LEAST_NOISE, LEAST_SCALE, CHOICE, SPREAD, OPTIONS, _POINTS, _WAVES, DIGEST)
+    ).encode()
+    source = Path(__file__).read_bytes() + constants
     return _function(op.part), int(hashlib.sha256(source).hexdigest()[:12], 16)
 
 
@@ -155,11 +155,15 @@ def _broad(p: np.ndarray, y: np.ndarray, options: np.ndarray, spread: np.ndarray
 def _detail(kernel: Any) -> Any:
     """Equation F.4 for residuals y (axis, point, flight) and texture (flight, axis).
 
+    ``pins`` (lag, pin, pin) turns a covariance by lag into that of what is pinned.
+
     The gradient of a Student-t density is that of a normal one in which each flight has its
     expected precision. So one pass of the kernel finds those precisions and a second does the rest.
     """
 
-    def logp(p: np.ndarray, y: np.ndarray, texture: np.ndarray) -> Any:
+    def logp(
+        p: np.ndarray, y: np.ndarray, envelope: np.ndarray, pins: np.ndarray, texture: np.ndarray
+    ) -> Any:
         value, gradient, flights, nu = 0.0, np.zeros(len(p)), y.shape[2], 2 + math.exp(p[-1])
         flight, route, one = np.zeros(_POINTS, np.int64), np.zeros(1, np.int64), np.ones(1)
         t, hyper, scaled = _INDEX.copy(), np.zeros(5), np.zeros((_POINTS, flights))
@@ -169,15 +173,19 @@ def _detail(kernel: Any) -> Any:
             scale = (length / 0.1) ** 1.5
             hyper[0], hyper[1] = 1e-8 * scale, length  # no route to speak of
             hyper[2], hyper[3], hyper[4] = scale, length, noise
-            slopes = kernel(t, flight, y[axis], hyper, one, route)[1]
+            for i in range(_POINTS):
+                value -= flights * math.log(envelope[i])
+                for f in range(flights):
+                    scaled[i, f] = y[axis, i, f] / envelope[i]
+            slopes = kernel(t, flight, scaled, hyper, one, route)[1]
             constant, d_constant = _student_constant(nu, size)
             for f in range(flights):
                 spread, squares = math.exp(p[at] + p[at + 1] * texture[f, axis]) + LEAST_SCALE, 0.0
                 for i in range(_POINTS):
-                    squares -= y[axis, i, f] * slopes[i, f] / spread**2
+                    squares -= scaled[i, f] * slopes[i, f] / spread**2
                 precision, log = (nu + size) / (nu + squares), math.log(1 + squares / nu)
                 for i in range(_POINTS):
-                    scaled[i, f] = y[axis, i, f] * (math.sqrt(precision) / spread)
+                    scaled[i, f] *= math.sqrt(precision) / spread
                 value += constant - (nu + size) / 2 * log - size * math.log(spread)
                 value += (precision * squares + _POINTS * math.log(2 * math.pi)) / 2
                 d_spread = (precision * squares - size) * (1 - LEAST_SCALE / spread)
@@ -185,7 +193,7 @@ def _detail(kernel: Any) -> Any:
                 gradient[at + 1] += d_spread * texture[f, axis]
                 gradient[-1] += (d_constant + (precision * squares / nu - log) / 2) * (nu - 2)
             normal, _, d_hyper, _ = kernel(t, flight, scaled, hyper, one, route)
-            pinned, d_length, d_noise = _pinned(_PINS[axis], scale, length, noise)
+            pinned, d_length, d_noise = _pinned(pins, _PINS[axis], scale, length, noise)
             value += normal + flights * pinned
             gradient[at + 2] = 1.5 * scale * d_hyper[2] + length * d_hyper[3] + flights * d_length
             gradient[at + 3] = (d_hyper[4] + flights * d_noise) * (noise - LEAST_NOISE)
@@ -195,7 +203,9 @@ def _detail(kernel: Any) -> Any:
 
 
 @register_jitable
-def _pinned(pins: int, scale: float, length: float, noise: float) -> tuple[float, float, float]:
+def _pinned(
+    by_lag: np.ndarray, pins: int, scale: float, length: float, noise: float
+) -> tuple[float, float, float]:
     """Half the log determinant of what is pinned, and its derivatives for log length and noise."""
     matrix, slope = np.zeros((pins, pins)), np.zeros((pins, pins))
     for lag in range(_POINTS):
@@ -203,8 +213,8 @@ def _pinned(pins: int, scale: float, length: float, noise: float) -> tuple[float
         decay = scale**2 * math.exp(-z)
         for i in range(pins):
             for j in range(pins):
-                matrix[i, j] += _BY_LAG[lag, i, j] * (decay * (1 + z) + noise**2 * (lag == 0))
-                slope[i, j] += _BY_LAG[lag, i, j] * decay * (3 + 3 * z + z * z)
+                matrix[i, j] += by_lag[lag, i, j] * (decay * (1 + z) + noise**2 * (lag == 0))
+                slope[i, j] += by_lag[lag, i, j] * decay * (3 + 3 * z + z * z)
     value = d_length = d_noise = 0.0
     for k in range(pins):  # Gauss-Jordan inversion in place
         pivot, matrix[k, k] = matrix[k, k], 1.0
@@ -217,7 +227,7 @@ def _pinned(pins: int, scale: float, length: float, noise: float) -> tuple[float
                 for j in range(pins):
                     matrix[i, j] -= factor * matrix[k, j]
     for i in range(pins):
-        d_noise += noise * matrix[i, i]
         for j in range(pins):
+            d_noise += matrix[i, j] * by_lag[0, i, j] * noise
             d_length += matrix[i, j] * slope[i, j] / 2
     return value, d_length, d_noise

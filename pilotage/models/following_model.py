@@ -1,37 +1,32 @@
 """The repertoire model in PyMC. `following` holds its equations."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pymc as pm
 
 from pilotage.models import shapes
 from pilotage.models.following import BROAD, DETAIL
 from pilotage.models.following_kernel import FollowingLogp
-from pilotage.models.repertoire import Options
+from pilotage.models.repertoire import Lessons, Options
 
 DETAILED = 16
 """The flights that the detail is learnt from. Each has 93 numbers to give nine parameters."""
 
 
-def following_data(
-    lessons: Sequence[tuple[Options, np.ndarray]], prior: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Everything in which one fit differs from another: `Repertoire.lessons`, `prior_moments`."""
-    stacked = Options(*map(np.array, zip(*(options for options, _ in lessons), strict=True)))
+def following_data(lessons: Lessons, prior: np.ndarray) -> dict[str, np.ndarray]:
+    """Everything in which one fit differs from another; ``prior`` is from `prior_moments`."""
+    stacked = Options(*map(np.array, zip(*lessons.options, strict=True)))
     columns = [stacked.choice, stacked.open, stacked.habitual, shapes.broad(stacked.shapes)]
-    residual = np.column_stack(
-        [
-            shapes.detail(shape) - options.expected_detail(shapes.broad(shape))
-            for options, shape in lessons[:DETAILED]
-        ]
-    )
+    envelope, residual = lessons.envelope(), lessons.residuals()[:DETAILED].T
+    pinned, points = shapes.PINNED[1] * envelope, np.arange(shapes.POINTS)
+    lags = np.abs(np.subtract.outer(points, points))
     return {
         "options": np.dstack(columns),
         "spread_features": stacked.spread,
         "texture": stacked.texture[:DETAILED],
-        "amplitudes": np.array([shapes.broad(shape) for _, shape in lessons]),
+        "amplitudes": shapes.broad(lessons.shapes),
         "residuals": np.array([residual.real, residual.imag]),
+        "envelope": envelope,
+        "pins": np.array([pinned @ (lags == lag) @ pinned.T for lag in points]),
         "prior": prior,
     }
 
@@ -57,10 +52,11 @@ def build_following_model(data: dict[str, np.ndarray]) -> pm.Model:
         pm.CustomDist(
             "details",
             detail,
-            shapes.INDEX,
+            given["envelope"],
+            given["pins"],
             given["texture"],
-            logp=lambda value, p, _, *rest: FollowingLogp("detail")(p, value, *rest)[0],
-            signature="(p),(t),(f,a)->(a,t,f)",
+            logp=lambda value, p, *rest: FollowingLogp("detail")(p, value, *rest)[0],
+            signature="(p),(t),(t,k,k),(f,a)->(a,t,f)",
             observed=given["residuals"],
         )
     return model

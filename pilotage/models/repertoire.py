@@ -73,6 +73,23 @@ class Options(NamedTuple):
         return mean.real + 1j * self.memory * mean.imag
 
 
+class Lessons(NamedTuple):
+    """The flights that a fit learns from, latest first, and the options before each."""
+
+    options: list[Options]
+    shapes: np.ndarray
+
+    def residuals(self) -> np.ndarray:
+        """Each flight's detail (flight, point), less what its broad shape led one to expect."""
+        pairs = zip(self.options, shapes.broad(self.shapes), strict=True)
+        expected = [options.expected_detail(broad) for options, broad in pairs]
+        return shapes.detail(self.shapes) - np.reshape(expected, self.shapes.shape)
+
+    def envelope(self) -> np.ndarray:
+        """The factor (point,) on the detail along the way."""
+        return shapes.envelope(self.residuals())
+
+
 @dataclass(frozen=True)
 class _Record:
     """One animal's flights, in order of release."""
@@ -133,7 +150,7 @@ class Repertoire:
         wandering = (wandering - wandering[habitual].min()) * ~exploring
         familiarity = (0.75**age * habitual + 0.3 * borrowed) * np.exp(-2 * wandering)
         bends = np.diff(followed[habitual], 2).view(float).reshape(habitual.sum(), -1, 2)
-        roughness = 0.5 * np.log(np.mean(bends**2, axis=1) / _TYPICAL_ROUGHNESS**2 + 1e-6)
+        roughness = 0.5 * np.log(np.median(bends**2, axis=1) / _TYPICAL_ROUGHNESS**2 + 1e-6)
         choice = [
             *(age, (age == 0) & habitual & (flown > 0), wandering, surprise, analogue),
             *(borrowed, borrowed * experience, distance),
@@ -151,8 +168,8 @@ class Repertoire:
             memory=1 / (1 + np.exp(volatility) / 2),
         )
 
-    def lessons(self) -> list[tuple[Options, np.ndarray]]:
-        """The flights to learn from, latest first: the options before each, and its shape.
+    def lessons(self) -> Lessons:
+        """The flights to learn from.
 
         Animals change as they learn, so these are the last five releases only, or as many more as
         make 24 flights. An animal's first flight has nothing of its own to be compared with.
@@ -165,10 +182,9 @@ class Repertoire:
         )
         recent = sorted({flight[0] for flight in flights})[:_RELEASES]
         count = np.clip(sum(f[0] in recent for f in flights), _LEAST_FLIGHTS, _MOST_FLIGHTS)
-        return [
-            (self.options(animal, -release), self._records[animal].shapes[k])
-            for release, animal, k in flights[:count]
-        ]
+        options = [self.options(animal, -release) for release, animal, _ in flights[:count]]
+        flown = [self._records[animal].shapes[k] for _, animal, k in flights[:count]]
+        return Lessons(options, np.reshape(flown, (-1, shapes.POINTS)))
 
     def _record(self, releases: Sequence[int], paths: list[np.ndarray]) -> _Record:
         lined = np.array([shapes.line_up(path, self.weight) for path in paths])

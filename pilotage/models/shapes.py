@@ -7,6 +7,7 @@ beeline: along it in the real part, and to its left in the imaginary part. It is
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from pilotage.data.flights import Flights
 from pilotage.models.alignment import distance_along, to_frame
@@ -50,6 +51,18 @@ def broad(shapes: np.ndarray) -> np.ndarray:
 def detail(shapes: np.ndarray) -> np.ndarray:
     """What the sideways waves leave of shapes."""
     return shapes - 1j * broad(shapes) @ WAVES
+
+
+def envelope(residuals: np.ndarray) -> np.ndarray:
+    """How rough details (flight, point) are at each point, beside their usual roughness.
+
+    Circling at the start would otherwise make every part of a simulated journey jagged. Two
+    evenly rough flights are added, so that a few real ones do not decide it alone.
+    """
+    power = np.pad(np.abs(np.diff(residuals, 2)) ** 2, [(0, 0), (1, 1)], "edge") + 1e-10
+    power = gaussian_filter1d(power, 1.0, axis=1)
+    relative = np.minimum(power / np.median(power, axis=1, keepdims=True), 10)
+    return np.sqrt(gaussian_filter1d((relative.sum(axis=0) + 2) / (len(residuals) + 2), 1.0))
 
 
 def wandering(path: np.ndarray, shape: np.ndarray) -> float:

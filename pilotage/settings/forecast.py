@@ -57,23 +57,23 @@ class ForecastPriors(Section):
     """Their change with the log of the animal's experience."""
     restlessness: Normal = _normal(0.3, 0.3)
     """The change in both of those log odds with the animal's recent volatility."""
-    copying: Normal = _normal(1.4, 0.5)
+    copying: Normal = _normal(1.2, 1.0)
     """The logit of how far a flight moves from the habit to the flight that it follows."""
-    spread: Normal = _normal(-3.4, 0.7)
+    spread: Normal = _normal(-3.5, 1.0)
     """The log scale of a flight's departure from there."""
     spread_volatility: Normal = _normal(0.7, 0.15)
     """Its change with the animal's recent volatility."""
-    spread_experience: Normal = _normal(-0.3, 0.3)
+    spread_experience: Normal = _normal(-0.5, 0.5)
     """Its change with the log of the animal's experience."""
-    spread_novice: Normal = _normal(0.3, 0.7)
+    spread_novice: Normal = _normal(0.3, 1.0)
     """Its change for an animal with fewer than two flights, whose volatility is unknown."""
     exploring_spread: Normal = _normal(-1.7, 0.3)
     """The log scale of an exploring flight's departure from the beeline."""
-    smoothness: Normal = _normal(1.0, 0.25)
+    smoothness: Normal = _normal(1.0, 0.5)
     """The power by which those scales fall from one sine wave to the next."""
-    tails: Normal = _normal(1.1, 0.4)
+    tails: Normal = _normal(1.4, 0.7)
     """The log of the degrees of freedom, less 2, of those departures."""
-    detail_spread: Normal = _normal(-4.0, 1.0)
+    detail_spread: Normal = _normal(-4.5, 1.0)
     """The log scale of a flight's detail, on each axis."""
     detail_texture: Normal = _normal(0.5, 0.3)
     """Its change with the log roughness of recent flights."""

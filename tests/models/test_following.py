@@ -31,7 +31,7 @@ def study(seed=0, animals=4, releases=5):
     return [animal(f"a{i}", t + own @ waves) for i, own in enumerate(bends)]
 
 
-def dense(values, options, shape):
+def dense(values, envelope, options, shape):
     """The log densities of the broad shape and of the detail, as docs/forecasts.md has them."""
     p, t = dict(zip(PARAMETERS, values, strict=True)), shapes.INDEX
     sines = np.column_stack([np.sin(np.pi * w * t) for w in (1, 2, 3)])
@@ -62,6 +62,7 @@ def dense(values, options, shape):
     ):
         length, noise = (np.exp(p[f"detail_{name} {axis}"]) for name in ("length", "noise"))
         k = oracle.k(t, t, (length / 0.1) ** 1.5, length) + (noise + 0.01) ** 2 * np.eye(len(t))
+        k *= np.outer(envelope, envelope)
         k -= k @ pinned.T @ np.linalg.solve(pinned @ k @ pinned.T, pinned @ k)
         spread = np.exp(p[f"detail_spread {axis}"] + p[f"detail_texture {axis}"] * x) + 1e-4
         free, nu = linalg.null_space(pinned), 2 + np.exp(p["detail_tails"])
@@ -74,23 +75,24 @@ def test_the_compiled_model_and_its_gradient_match_the_dense_equations(animals, 
     lessons = Repertoire(study(1, animals, releases)).lessons()
     posterior = target(build_following_model, following_data(lessons, PRIOR))
     point = np.random.default_rng(animals).normal(*PRIOR)
-    each = np.array([dense(point, *lesson) for lesson in lessons])
+    envelope, pairs = lessons.envelope(), list(zip(*lessons, strict=True))
+    each = np.array([dense(point, envelope, *pair) for pair in pairs])
     expected = each[:, 0].sum() + each[:DETAILED, 1].sum() + stats.norm.logpdf(point, *PRIOR).sum()
     value, gradient = posterior.log_density(point)
     assert value[0] == pytest.approx(expected, abs=1e-5)
     steps = 1e-5 * np.eye(len(point))
     above, below = (posterior.log_density(point + h)[0] for h in (steps, -steps))
     assert gradient[0] == pytest.approx((above - below) / 2e-5, abs=1e-3)
-    held_out = [NextFlight(point[None]).log_density(*lesson)[0] for lesson in lessons]
+    held_out = [NextFlight(point[None], envelope).log_density(*pair)[0] for pair in pairs]
     assert held_out == pytest.approx(each.sum(axis=1), abs=1e-6)
 
 
 def test_simulated_flights_follow_the_density():
     """For draws from a density, the derivative of its log for any parameter has mean zero."""
-    options = Repertoire(study()).options("a0", 6)
-    flights = NextFlight(PRIOR[:1]).simulate(options, 1000, np.random.default_rng(0))
+    options, envelope = Repertoire(study()).options("a0", 6), np.exp(1 - 2 * shapes.INDEX)
+    flights = NextFlight(PRIOR[:1], envelope).simulate(options, 1000, np.random.default_rng(0))
     steps = 1e-4 * np.eye(len(PARAMETERS))
-    nearby = NextFlight(PRIOR[0] + np.vstack([steps, -steps]))
+    nearby = NextFlight(PRIOR[0] + np.vstack([steps, -steps]), envelope)
     above, below = np.split(np.array([nearby.log_density(options, f) for f in flights]), 2, axis=1)
     slopes = above - below
     assert np.all(np.abs(slopes.mean(axis=0)) <= 3.5 * stats.sem(slopes) + 1e-12)
@@ -109,9 +111,9 @@ def test_options_come_from_lower_releases_only():
 
 
 def test_a_fit_learns_from_a_bounded_number_of_recent_flights():
-    assert len(Repertoire(study(0, 1, 40)).lessons()) == 24
-    assert len(Repertoire(study(0, 8, 9)).lessons()) == 40
-    assert len(Repertoire(study(0, 150, 3)).lessons()) == 200
+    assert len(Repertoire(study(0, 1, 40)).lessons().shapes) == 24
+    assert len(Repertoire(study(0, 8, 9)).lessons().shapes) == 40
+    assert len(Repertoire(study(0, 150, 3)).lessons().shapes) == 200
 
 
 def test_circling_at_the_start_hardly_shifts_a_flight():
