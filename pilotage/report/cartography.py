@@ -139,8 +139,8 @@ def release_colours(releases: Sequence[int]) -> ScalarMappable:
 def release_key(ax: Axes, colours: ScalarMappable) -> None:
     """A bar of `release_colours` beside a map."""
     ticks = MaxNLocator(6, integer=True, min_n_ticks=1)
-    beside = ax.inset_axes((1.03, 0.2, 0.03, 0.6))
-    ax.figure.colorbar(colours, beside, label="Release", ticks=ticks).outline.set_visible(False)
+    bar = ax.figure.colorbar(colours, ax=ax, label="Release", ticks=ticks, shrink=0.6, pad=0.02)
+    bar.outline.set_visible(False)
 
 
 def underlay(ax: Axes, features: pd.DataFrame, tracks: Tracks, site: str) -> None:
@@ -150,8 +150,8 @@ def underlay(ax: Axes, features: pd.DataFrame, tracks: Tracks, site: str) -> Non
         [xy for _, kind, own in found if kind == n for xy in own] for n in range(3)
     )
     if fields:
-        areas(ax, fields, fc="#e6e6e6", zorder=0)
+        areas(ax, fields, fc="#e8e8e4", zorder=0)
     if paths:
-        lines(ax, paths, color="#aaaaaa", lw=0.5, zorder=0.5)
+        lines(ax, paths, color="#b4b0a4", lw=0.5, zorder=0.5)
     if points:
         ax.plot(*np.vstack(points).T, "+", color="#888888", mew=0.6, zorder=0.5)

@@ -32,7 +32,9 @@ def plot_routes(results: Routes, axes: Any = None) -> Figure:
     flown = [tracks.flights(animal, site)[-last:].resample(200) for site, animal in shown]
     points = [np.vstack([*own.xy, own.start, own.goal]) for own in flown]
     size = _cell(np.array([np.ptp(own, axis=0) for own in points]))
-    columns = min(len(shown), int(np.clip(math.ceil((len(shown) * size[1] / size[0]) ** 0.5), 4, 6)))
+    columns = min(
+        len(shown), int(np.clip(math.ceil((len(shown) * size[1] / size[0]) ** 0.5), 4, 6))
+    )
     rows, width = math.ceil(len(shown) / columns), PAGE if columns > 2 else COLUMN
     inch = columns * size[0] / (width - 0.1)
     step = size + np.array([0, _TITLE * inch])
@@ -51,7 +53,10 @@ def plot_routes(results: Routes, axes: Any = None) -> Figure:
             draw.waypoints(ax, place(xy), terminal, ms=4, mew=0.5)
         for end, mark in ((flights.start, draw.START), (flights.goal, draw.GOAL)):
             ax.plot(*place(end), **mark | {"ms": mark["ms"] - 1.5}, zorder=7)
-        name, bits = literal(label(tracks, key), 96 // max(columns, 4)), number(verdict["route_bits"])
+        name, bits = (
+            literal(label(tracks, key), 96 // max(columns, 4)),
+            number(verdict["route_bits"]),
+        )
         shade, (x, y) = INK if verdict["has_route"] else GREY, corner + size * [0.5, 1]
         ax.text(x, y, f"{name}: {bits} bits", size=7 - (columns > 4), ha="center", color=shade)
         if shrink > 1:

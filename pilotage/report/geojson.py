@@ -76,9 +76,10 @@ def _place(tracks: Tracks, site: str, shape: shapely.Geometry) -> shapely.Geomet
 
     if not tracks.planar:
         shape = _cut(shapely.transform(shape, to_degrees))
+    decimals = 6 if tracks.planar else 8
     if shapely.get_dimensions(shape) < 2:
-        return shapely.transform(shape, lambda xy: xy.round(8))
-    return shapely.orient_polygons(shapely.set_precision(_mended(shape), 1e-8))
+        return shapely.transform(shape, lambda xy: xy.round(decimals))
+    return shapely.orient_polygons(shapely.set_precision(_mended(shape), 10.0**-decimals))
 
 
 def _cut(shape: shapely.Geometry) -> shapely.Geometry:

@@ -30,8 +30,6 @@ from pilotage.report.style import (
     COLUMN,
     GREY,
     INK,
-    MARKERS,
-    PALE,
     PALETTE,
     RED,
     literal,
@@ -42,6 +40,7 @@ from pilotage.report.underlay import read_underlay
 
 type Underlay = str | Path | pd.DataFrame | None
 MOST_MAPS = 6
+_MARKERS = "oDvPX"  # the triangle and the square stand for the start and the goal
 _CORRIDOR, _BAND = "#e1eef7", "#b4d3e8"
 
 
@@ -64,7 +63,9 @@ def plot_route(
     has_route = rows_of(results.routes, key)["has_route"].iloc[0]
     outline = shapes.rings(shapes.corridor(band)) if has_route else []
     box = draw.bounds(np.vstack([*flights.xy, *outline, flights.start, flights.goal]))
-    figure, (ax,) = panels(axes, (COLUMN, (COLUMN - 0.1) * draw.shape_of(box) + 0.6))
+    figure, (ax,) = panels(
+        axes, (COLUMN, (COLUMN - 0.1) * draw.shape_of(box) + 0.28 + 0.14 * has_route)
+    )
     draw.lines(ax, flights.xy, color=BLUE, lw=0.55, alpha=0.85, zorder=2)
     marks: dict[str, Any] = {"Journeys": Line2D([], [], color=BLUE, lw=0.6)}
     if has_route:
@@ -87,36 +88,34 @@ def plot_route(
 def plot_waypoints(results: Routes, axes: Any = None, *, underlay: Underlay = None) -> Figure:
     """Figure 4: every animal's waypoints by site, over the habitual routes."""
     tracks, ends = results.tracks, shapes.ends(results.tracks)
-    with_route = set(keys(results.routes[results.routes["has_route"]]))
-    routes = {k: b[["x", "y"]].to_numpy() for k, b in by_animal(results.bands).items()}
-    routes = {key: xy for key, xy in routes.items() if key in with_route}
+    bands, routes = by_animal(results.bands), dict[str, list[np.ndarray]]()
+    for key in keys(results.routes[results.routes["has_route"]]):
+        routes.setdefault(key[0], []).append(bands[key][["x", "y"]].to_numpy())
     found = dict(list(results.waypoints.groupby("site")))
-    spots = {site: rows[["x", "y"]].to_numpy() for site, rows in found.items()}
-    maps = _Maps(tracks, [*((key[0], xy) for key, xy in routes.items()), *spots.items()], axes)
+    placed = [(site, rows[["x", "y"]].to_numpy()) for site, rows in found.items()]
+    maps = _Maps(tracks, placed + [(site, np.vstack(own)) for site, own in routes.items()], axes)
+    size, several = 4.5 if len(results.waypoints) < 250 else 3, len(ends) > 1
     for ax, sites, box in maps:
-        paths = [maps.move(xy, key[0]) for key, xy in routes.items() if key[0] in sites]
-        draw.lines(ax, paths, color=PALE if len(paths) > 12 else "#a0a0a0", lw=0.6, zorder=2)
-        marks = {"Route": Line2D([], [], color="#a0a0a0", lw=0.6)} if paths else {}
-        for i, site in enumerate(sites):
-            draw.site_ends(ax, maps.move(ends[site], site), site if len(ends) > 1 else None)
-            if site not in found:
-                continue
-            colour = PALETTE[i % len(PALETTE)] if len(sites) > 1 else RED
-            size = 4.5 if len(results.waypoints) < 250 else 3
-            mark = {"marker": MARKERS[i % len(MARKERS)], "ms": size, "mew": 0.4, "mfc": colour}
-            xy, terminal = maps.move(spots[site], site), found[site]["terminal"].to_numpy(bool)
-            ax.plot(
-                *xy[terminal].T, **draw.TERMINAL | mark | {"mfc": "none", "mec": colour, "mew": 0.6}
-            )
-            ax.plot(*xy[~terminal].T, **draw.WAYPOINT | mark, zorder=6)
-            name = f"{literal(site, 12)} (n = {found[site]['animal'].nunique()})"
-            if len(sites) <= 12:
-                marks |= _keys({name if len(ends) > 1 else "Waypoint": draw.WAYPOINT | mark})
-        if any(found[site]["terminal"].any() for site in sites if site in found):
-            ring = {"ms": 4.5, "mew": 0.6, "mec": GREY if len(sites) > 1 else RED}
-            marks |= _keys({"Terminal": draw.TERMINAL | ring})
+        marks: dict[str, Any] = {}
+        for site in sites:
+            draw.site_ends(ax, maps.move(ends[site], site), site if several else None)
+        for i, site in enumerate(site for site in sites if site in found or site in routes):
+            colour = PALETTE[i % len(PALETTE)]
+            paths = [maps.move(xy, site) for xy in routes.get(site, [])]
+            draw.lines(ax, paths, color=colour, lw=0.6, alpha=0.6 if len(paths) < 20 else 0.25)
+            colour, marker = (colour, _MARKERS[i % len(_MARKERS)]) if several else (RED, "o")
+            mark = draw.WAYPOINT | {"marker": marker, "ms": size, "mew": 0.4, "mfc": colour}
+            if (own := found.get(site)) is not None:
+                xy = maps.move(own[["x", "y"]].to_numpy(), site)
+                terminal = own["terminal"].to_numpy(bool)
+                ax.plot(*xy[terminal].T, **mark | {"mfc": "none", "mec": colour, "mew": 0.6})
+                ax.plot(*xy[~terminal].T, **mark, zorder=6)
+                name = f"{literal(site, 12)} (n = {own['animal'].nunique()})"
+                marks |= _keys({name if several else "Waypoint": mark}) if i < 8 else {}
+        if any(site in routes for site in sites):
+            marks["Route"] = Line2D([], [], color=GREY if several else BLUE, lw=0.6, alpha=0.6)
         _finish(ax, box, tracks, sites[0], underlay)
-        _legend(ax, marks | _ends(), 3)
+        _legend(ax, marks | _ends(), 4 if len(sites) > 1 or not several else 3)
     return maps.figure
 
 
@@ -163,7 +162,8 @@ class _Maps:
         columns = min(count, 2)
         rows, wide = math.ceil(count / columns), count == 1 and len(self._plane) > 1
         width = 1.45 * COLUMN if wide else COLUMN
-        height = (width - 0.1 - key) * max(map(draw.shape_of, self._boxes)) + 0.6 - key / 2
+        height = (width - 0.1 - key) * max(map(draw.shape_of, self._boxes)) + 0.28
+        height += 0.14 * (len(self._plane) > 1 and not key)  # the legend's second row
         if axes is not None:
             rows, columns = 1, count
         self.figure, self._axes = panels(axes, (width * columns, height * rows), rows, columns)

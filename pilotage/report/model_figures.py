@@ -67,7 +67,7 @@ def plot_predictive(
     figure, cells = panels(axes, (PAGE, 0.35 + 1.75 * len(fits)), len(fits), 3)
     for i, (name, fit) in enumerate(fits.items()):
         before, after, distances = cells[3 * i : 3 * i + 3]
-        seen, predicted = _observed(fit), predict_flight(fit, _T, 10 * _DRAWS).values
+        seen, predicted = _observed(fit), predict_flight(fit, _T, 5 * _DRAWS).values
         for ax, drawn, colour in (
             (before, _from_prior(fit, priors), PALE),
             (after, predicted, SKY),

@@ -119,7 +119,7 @@ def _waypoints(results: Routes, underlay: pd.DataFrame) -> list[Block]:
         f"{why} ({number(verdict['route_bits'], 1)} bits). {shown} The dashed line is the beeline."
     )
     third = f"Figure 3. How many waypoints {name} has. " + (
-        "The log Bayes factor of each turn (heavy line), first those that were kept and then the "
+        "The log Bayes factor of each turn (heavy line), first those kept and then (open) the "
         "best of the rest, and the information that they give together (light line)."
         if settings.waypoint_method == "turns"
         else "The log Bayes factor for each further point (heavy line), and the information gain "
@@ -127,8 +127,9 @@ def _waypoints(results: Routes, underlay: pd.DataFrame) -> list[Block]:
         + " Clustered points are then merged."
         * (not settings.published)
     )
+    third += " Without a route, none is kept." * (not (verdict["has_route"] or settings.published))
     fourth = (
-        f"Figure 4. All {count(len(results.waypoints), 'waypoint')}, over the habitual routes."
+        f"Figure 4. Every waypoint ({len(results.waypoints):,} in all), over the habitual routes."
         + " Open marks lie at the start or goal." * bool(results.waypoints["terminal"].any())
         + " n is the number of animals with waypoints." * (len(results.tracks.sites) > 1)
         + far_sites(results.tracks)
@@ -240,7 +241,7 @@ def _about(waypoint: dict[Any, Any]) -> str:
     if "latitude" in waypoint:
         place = f"{waypoint['latitude']:.5f}, {waypoint['longitude']:.5f}"
     else:
-        place = f"{waypoint['x']:.5g}, {waypoint['y']:.5g}"
+        place = f"{waypoint['x']:.3f}, {waypoint['y']:.3f}"
     turn, extent = waypoint.get("turn_degrees", 0), waypoint["extent_m"]
     lines = [
         f"waypoint {waypoint['rank']}" + " (at the start or goal)" * waypoint["terminal"],

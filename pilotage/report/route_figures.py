@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, ScalarFormatter
 
 from pilotage.report.cartography import lines
 from pilotage.report.results import Routes, by_animal, case_study, keys, label, ranked, rows_of
@@ -33,7 +33,7 @@ MEASURES = {
     "nearest_neighbour_m": "Distance from previous journey (m)",
     "efficiency": "Efficiency (beeline / path length)",
 }
-_MOST_LINES, _MOST_NAMES = 40, 45
+_MOST_LINES, _MOST_NAMES, _MOST_LINEAR = 40, 45, 40
 
 
 @styled
@@ -44,7 +44,7 @@ def plot_learning(results: Routes, axes: Any = None, *, measure: str = "mig_bits
     """
     figure, (ax,) = panels(axes, (COLUMN, 2.6))
     _curve(ax, results, measure, animals=False)
-    ax.legend(loc="lower right" if measure != "nearest_neighbour_m" else "upper right")
+    ax.legend(loc="best")
     return figure
 
 
@@ -69,11 +69,12 @@ def _curve(ax: Axes, results: Routes, measure: str, animals: bool) -> None:
         ax.axhline(0, color=INK, lw=0.5, ls=(0, (4, 3)))
     ax.plot(release, median, "o-", color=BLUE, ms=2.8, zorder=4, label="Median")
     quartiles: Look = {"color": BLUE, "alpha": 0.22, "label": "Interquartile range"}
-    if len(summary) == 1:
-        ax.vlines(release, low, high, lw=8, **quartiles)
+    if len(summary) == 1:  # a band needs some width
         ax.set_xlim(release.iloc[0] - 1, release.iloc[0] + 1)
-    elif summary["n_animals"].max() > 1:
-        ax.fill_between(release, low, high, lw=0, zorder=3, **quartiles)
+    if summary["n_animals"].max() > 1:
+        across = release if len(summary) > 1 else release.iloc[0] + np.array([-0.1, 0.1])
+        low, high = (np.broadcast_to(edge, len(across)) for edge in (low, high))
+        ax.fill_between(across, low, high, lw=0, zorder=3, **quartiles)
     curves = [
         rows[["release", measure]].to_numpy(float) for rows in by_animal(results.learning).values()
     ]
@@ -106,27 +107,29 @@ def plot_trace(
     trace = rows_of(results.trace, key)
     figure, (ax,) = panels(axes, (COLUMN, 2.6))
     gain = ax.twinx()
+    kept = trace["kept"].to_numpy(bool)
     ax.axhline(0, color=INK, lw=0.5)
-    ax.plot(trace["step"], trace["log_bf"], "o-", color=BLUE, lw=1.8)
-    gain.plot(
-        trace["step"], trace["mig_bits"], "s-", color=GREY, mfc="white", lw=0.8, ms=3, mew=0.8
-    )
-    kept = int(trace["kept"].sum())
-    ax.axvline(kept + 0.5, color=INK, lw=0.7, ls=(0, (4, 3)))
-    place: Look = {
-        "xycoords": ("data", "axes fraction"),
-        "textcoords": "offset points",
-        "ha": "center",
-    }
-    ax.annotate(f"{kept} kept", (kept + 0.5, 1), (0, 3), size=7, **place)
-    ax.set_xlabel("Points chosen")
+    ax.plot(trace["step"], trace["log_bf"], "o-", color=BLUE, lw=1.8, ms=4)
+    ax.plot(trace["step"][~kept], trace["log_bf"][~kept], "o", color=BLUE, mfc="white", ms=4)
+    gain.plot(trace["step"], trace["mig_bits"], "s-", color=GREY, lw=0.8, ms=2.5)
+    ax.axvline(kept.sum() + 0.5, color=INK, lw=0.7, ls=(0, (4, 3)))
+    place: Look = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+    ax.annotate(f"{kept.sum()} kept", (kept.sum() + 0.5, 1), (0, 3), size=7, ha="center", **place)
+    ax.locator_params("y", nbins=6)
+    if trace["log_bf"].max() > _MOST_LINEAR:  # or else the signs near zero could not be seen
+        ax.set_yscale("asinh", linear_width=3)
+        ax.yaxis.set_major_locator(FixedLocator([-30, -10, -3, 0, 3, 10, 30, 100, 300, 1000]))
+        ax.yaxis.set(major_formatter=ScalarFormatter(), minor_locator=NullLocator())
+    ax.set_ylim(ax.get_ylim())
+    zero, (low, high) = (ax.transScale + ax.transLimits).transform((1, 0))[1], gain.get_ylim()
+    if 0 <= zero < 0.5 and low > -high * zero / (1 - zero):  # one line serves as both zeros
+        gain.set_ylim(-high * zero / (1 - zero), high)
+    ax.set_xlabel("Candidate waypoint")
     ax.set_ylabel("Log Bayes factor (nats)", color=BLUE)
     gain.set_ylabel("Information gain (bits)", color="#555555")
-    gain.set_ylim(bottom=min(0, gain.get_ylim()[0]))
     gain.spines["right"].set_visible(True)
-    ax.xaxis.set_major_locator(whole(10))
-    ax.locator_params("y", nbins=6)
     gain.locator_params("y", nbins=6)
+    ax.xaxis.set_major_locator(whole(10))
     return figure
 
 

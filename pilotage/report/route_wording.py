@@ -66,12 +66,18 @@ def _routes(results: Routes) -> Iterator[str]:
         return
     found, without = judged[judged["has_route"]], judged[~judged["has_route"]]
     last = span(judged["n_journeys"].clip(upper=settings.last_flights))
+    if len(judged) == 1:
+        verdict = (
+            f"{'A' if len(found) else 'No'} habitual route was found for {_names(results, judged)}"
+        )
+    else:
+        share = f"{len(found) or 'none'} of {_animals(results, len(judged))}"
+        names = f" ({_names(results, found)})" * (0 < len(found) < min(len(judged), 7))
+        verdict = f"A habitual route was found for {share}{names}"
     yield (
-        f"A habitual route was found for {len(found) or 'none'} of {_animals(results, len(judged))}"
-        f", judged on the last {last} journeys"
-        + (f": {_names(results, found)}" if 0 < len(found) < min(len(judged), 7) else "")
-        + f". The evidence is {_bits((found if len(found) else judged)['route_bits'])}, against a "
-        f"threshold of {settings.route_threshold:g} (Monte Carlo error at most "
+        f"{verdict}, judged on the last {last} journeys. The evidence is "
+        f"{_bits((found if len(found) else judged)['route_bits'])}, against a threshold of "
+        f"{settings.route_threshold:g} (Monte Carlo error at most "
         f"{figures(judged['route_bits_mcse'].max(), 1)})."
     )
     if len(without):

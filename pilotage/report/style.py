@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
@@ -34,7 +34,7 @@ BLUE, RED, GREEN, ORANGE, PINK, SKY = PALETTE = (
 INK, GREY, PALE = "#1a1a1a", "#777777", "#c8c8c8"
 MARKERS = "os^Dv"
 RELEASES = LinearSegmentedColormap.from_list(
-    "releases", mpl.colormaps["viridis"](np.linspace(0.92, 0.08, 16))
+    "releases", matplotlib.colormaps["viridis"](np.linspace(0.92, 0.08, 16))
 )
 
 _FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Arial Unicode MS", "Noto Sans CJK JP")
@@ -56,7 +56,6 @@ STYLE: Any = {
     "legend.frameon": False,
     "legend.handlelength": 1.6,
     "pdf.fonttype": 42,  # text stays text, which journals ask for
-    "savefig.bbox": "standard",
     "savefig.dpi": DPI,
     **{f"{axis}tick.labelsize": 7 for axis in "xy"},
     **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
@@ -64,11 +63,15 @@ STYLE: Any = {
 }
 
 
+def _house_style() -> Any:
+    return matplotlib.style.context(["default", STYLE])  # whatever the user's matplotlibrc says
+
+
 class _Figure(Figure):
     """A figure that saves in the house style, and shows itself in a notebook without pyplot."""
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
-        with mpl.rc_context(STYLE):
+        with _house_style():
             super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
@@ -80,7 +83,7 @@ def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
 
     @functools.wraps(draw)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> Figure:
-        with mpl.rc_context(STYLE):
+        with _house_style():
             return draw(*args, **kwargs)
 
     return wrapper
@@ -117,7 +120,7 @@ def to_files(figure: Figure) -> dict[str, bytes]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         if engine := figure.get_layout_engine():  # once, and without the draw that saving adds
-            with mpl.rc_context(STYLE):
+            with _house_style():
                 engine.execute(figure)
             figure.set_layout_engine(None)
         png = _save(figure, "png", pil_kwargs={"compress_level": 3})

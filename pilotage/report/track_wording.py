@@ -82,7 +82,7 @@ def findings(tracks: Tracks) -> list[str]:
 def _ends(tracks: Tracks, most: int = 4) -> list[str]:
     def place(site: dict, end: str) -> str:
         if tracks.planar:
-            return f"{site[f'{end}_x']:g}, {site[f'{end}_y']:g} ({site[f'{end}_from']})"
+            return f"{site[f'{end}_x']:.8g}, {site[f'{end}_y']:.8g} ({site[f'{end}_from']})"
         return (
             f"{site[f'{end}_latitude']:.5f}, {site[f'{end}_longitude']:.5f} ({site[f'{end}_from']})"
         )

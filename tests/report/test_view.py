@@ -3,7 +3,11 @@
 import http.client
 import io
 import math
+import re
 import shutil
+import signal
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -92,6 +96,28 @@ def test_only_the_folders_own_files_are_served(results, tmp_path):
         assert get("/", Host="elsewhere.example")[0] == 403
         with pytest.raises(pilotage.InputError, match="port"):
             pilotage.report_server(folder, tiles="none", port=server.server_port)
+
+
+def test_the_command_serves_until_it_is_interrupted(results):
+    command = [
+        sys.executable,
+        "-m",
+        "pilotage",
+        "view",
+        results.folder,
+        "--no-open",
+        "--tiles=none",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            port = int(re.search(r"127.0.0.1:(\d+)", process.stdout.readline())[1])
+            connection = http.client.HTTPConnection("127.0.0.1", port)
+            connection.request("HEAD", "/")
+            assert connection.getresponse().status == 200
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
 
 
 def test_a_tile_address_is_checked_and_never_saved(results):

@@ -25,9 +25,9 @@ function buildMap(root, study) {
   ];
   select.append(...choices.map(([name], i) => html("option", { value: i }, name)));
   for (const slider of [from, to]) slider.max = releases.length - 1;
-  [from.value, to.value] = [0, to.max];
-
   const any = (name) => animals.some((animal) => name in animal);
+  [from.value, to.value] = [any("forecasts") ? Math.max(0, to.max - 2) : 0, to.max];
+
   for (const [name, swatch, present] of [
     ["Journeys", study.colours[14], true], ["Trimmed", RED, true], ["Forecast", PINK, any("forecasts")],
     ["Route", INK, any("route")], ["Corridor", "#b4d3e8", any("route")],
