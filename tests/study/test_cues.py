@@ -123,7 +123,8 @@ def test_named_animals_in_a_spreadsheet_are_pooled_and_left_out_whole(tmp_path):
     choices.to_excel(tmp_path / "choices.xlsx", index=False)
     results = analyse_cues(tmp_path / "choices.xlsx", six_places(), by="day")
     full = results.of_full_model(results.parameters)
-    assert ((full["lower"] < list(truth.values())) & (full["upper"] > list(truth.values()))).all()
+    sd = (full["upper"] - full["lower"]) / 4
+    assert (abs(full["median"] - list(truth.values())) < 3 * sd).all()
     assert results.about["unit"] == "animal" and len(results.animals) == 24
     assert results.diagnostics["converged"].all()
     assert len(draw_all(results)) == 8

@@ -59,11 +59,6 @@ class CueTables:
         """Whether the choices are the built-in squirrel table, which nobody observed."""
         return bool(self.about["reconstruction"])
 
-    @property
-    def layouts(self) -> pd.DataFrame:
-        """`places`."""
-        return self.places
-
     def of_full_model(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of a table that belong to the model with every cue."""
         return table[table["model"] == self.about["full_model"]]

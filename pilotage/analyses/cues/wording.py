@@ -222,7 +222,8 @@ def _limits(results: CueTables) -> Iterator[str]:
 def _misfit(results: CueTables) -> Iterator[str]:
     best, checks = _ranked(results)[0], results.checks
     overall = checks[checks["test"] == EVERY_LAYOUT].set_index("model")["p"]
-    if best["kind"] == "rule":
+    rules = results.comparison.query("kind == 'rule'")["posterior_probability"].sum()
+    if best["kind"] == "rule" and rules > 0.5:
         yield (
             f"The choices suit {best['name']} better than probability matching. The weights and "
             "the probabilities of use assume matching, so read them as descriptions only."
