@@ -18,6 +18,14 @@ from pilotage.settings import Settings
 LEVEL = 0.9
 """The probability that bands and intervals hold."""
 
+_DIMS = {
+    **dict.fromkeys(["t", "flight"], ("fix",)),
+    **dict.fromkeys(["xy", "beeline"], ("fix", "coordinate")),
+    **dict.fromkeys(["release", "route"], ("order",)),
+    **dict.fromkeys(["start", "goal"], ("coordinate",)),
+    **dict.fromkeys(["prior_mu", "prior_sd"], ("parameter",)),
+}
+
 
 def fit_name(flights: Flights, kind: str = "releases") -> str:
     """The name of a fit in diagnostics.csv, which also seeds it."""
@@ -35,17 +43,13 @@ def sample_route(flights: Flights, settings: Settings) -> xr.DataTree:
     """NUTS draws and the evidence for flights that are already resampled."""
     if len(flights) < 2:
         raise InputError("one journey cannot tell a route from a deviation: give two or more")
-    fit = sample(route_target(flights, settings), fit_name(flights), settings)
-    t, flight, xy = flights.stacked()
-    coords = {"fix": np.arange(len(t)), "coordinate": ["x", "y"]}
-    fit["observed_data"] = xr.Dataset({"flights": (("fix", "coordinate"), xy)}, coords)
-    constants = {
-        "t": ("fix", t),
-        "flight": ("fix", flight.astype(np.int32)),
-        "release": ("order", list(flights.releases)),
-    }
-    ends = {"start": ("coordinate", flights.start), "goal": ("coordinate", flights.goal)}
-    fit["constant_data"] = xr.Dataset(constants | ends, coords)
+    posterior = route_target(flights, settings)
+    fit = sample(posterior, fit_name(flights), settings)
+    own = {"release": np.array(flights.releases), "start": flights.start, "goal": flights.goal}
+    arrays = {name: (_DIMS[name], values) for name, values in {**posterior.data, **own}.items()}
+    coords = {"fix": np.arange(sum(map(len, flights.t))), "coordinate": ["x", "y"]}
+    fit["observed_data"] = xr.Dataset({"flights": arrays.pop("xy")}, coords)
+    fit["constant_data"] = xr.Dataset(arrays, coords | {"parameter": list(HYPERPARAMETERS)})
     return fit
 
 

@@ -5,13 +5,16 @@ much as a fit does, so further fits and results of the same shape are stacked un
 and `load_fits` takes them apart again by the JSON in the attribute ``pilotage_index``.
 """
 
+import io
 import json
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from xarray.backends.locks import HDF5_LOCK
 
 from pilotage.errors import InputError
 
@@ -48,7 +51,12 @@ def to_bytes(
     listing = json.dumps(index, default=lambda number: number.item())
     attrs = {"pilotage_format": FORMAT, "pilotage_index": listing}
     nodes["/"] = xr.Dataset(attrs=(items[0][2] if items else {}) | attrs)
-    return bytes(xr.DataTree.from_dict(nodes).to_netcdf(engine="h5netcdf"))
+    buffer = io.BytesIO()
+    # With a Dask client in the process, to_netcdf would ask its scheduler to lock this buffer.
+    with closing(xr.backends.H5NetCDFStore.open(buffer, "w", lock=HDF5_LOCK)) as file:
+        for path, dataset in nodes.items():
+            dataset.dump_to_store(file if path == "/" else file.get_child_store(path))
+    return buffer.getvalue()
 
 
 def read(source: str | Path | bytes) -> Contents:

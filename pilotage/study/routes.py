@@ -26,13 +26,23 @@ from pilotage.study.tracks import as_tracks, input_hashes, write_tracks
 
 _ROUTE = "route"
 _COLUMNS = {  # after site and animal; they stand even in a table without rows
-    "learning": "release mig_bits mig_mcse route_gain_bits route_gain_mcse nearest_neighbour_m",
-    "routes": "route_bits has_route n_waypoints",
+    "learning": "release mig_bits mig_mcse route_gain_bits route_gain_mcse nearest_neighbour_m "
+    "converged",
+    "routes": "route_bits has_route n_waypoints route_bits_mcse reliable",
     "waypoints": "rank t {position} terminal mig_bits log_bf stability",
     "trace": "step t mig_bits log_bf kept",
     "bands": "t {position} route_band_m flight_band_m",
     "diagnostics": "fit r_hat ess_bulk divergences converged",
     "failures": "piece error details",
+}
+_KINDS = {
+    name: kind
+    for kind, names in {
+        str: "site animal fit piece error details",
+        int: "release n_waypoints rank step divergences",
+        bool: "has_route terminal kept converged reliable",
+    }.items()
+    for name in names.split()
 }
 
 
@@ -114,11 +124,11 @@ def _tables(
     for name, columns in _COLUMNS.items():
         table = pd.concat(parts[name] or [pd.DataFrame()], ignore_index=True)
         first = ["site", "animal", *columns.format(position=position).split()]
-        tables[name] = table.reindex(columns=list(dict.fromkeys([*first, *table.columns])))
+        table = table.reindex(columns=list(dict.fromkeys([*first, *table.columns])))
+        tables[name] = table.astype({k: kind for k, kind in _KINDS.items() if k in first})
     keys, usable = ["site", "animal", "release"], tracks.journeys.query("status == 'ok'")
-    kinds = {"site": str, "animal": str, "release": int}
-    described = usable[[*keys, "efficiency", *tracks.attributes]].astype(kinds)
-    tables["learning"] = tables["learning"].astype(kinds).merge(described, on=keys)
+    described = usable[[*keys, "efficiency", *tracks.attributes]].astype({"release": int})
+    tables["learning"] = tables["learning"].merge(described, on=keys)
     return tables | {"summary": summarise_learning(tables["learning"])}
 
 

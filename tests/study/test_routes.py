@@ -126,12 +126,13 @@ def test_only_what_depends_on_a_change_is_fitted_again(fixes, data, done, tmp_pa
     assert not results.routes["has_route"].any()
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
 def test_one_animals_failure_costs_no_other(data, done, tmp_path):
     tracks = pilotage.read_tracks(data, pattern=QUICK["pattern"])
     journey = tracks.journeys.query("animal == 'bird04' and release == 4").index[0]
     spoilt = tracks.fixes.assign(x=lambda f: f["x"].where(f["journey"] != journey, np.nan))
     out = shutil.copytree(done, tmp_path / "out")
-    results = analyse(dataclasses.replace(tracks, fixes=spoilt), out)
+    results = analyse(dataclasses.replace(tracks, fixes=spoilt), out, controls="none")
     assert list(results.failures["piece"]) == ["route", "release 4"]
     assert set(results.failures["animal"]) == {"bird04"}
     assert (len(results.routes), len(results.learning)) == (5, 11)
