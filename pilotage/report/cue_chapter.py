@@ -7,7 +7,10 @@ from pilotage.report.fit_section import fit_section
 from pilotage.report.page import Block, Chapter, Table, plots
 
 _TABLES = {
-    "Choices": {"predictions": "Observed and predicted shares", "layouts": "Layouts"},
+    "Choices": {
+        "predictions": "Observed and predicted shares",
+        "places": "The places of each layout",
+    },
     "Posteriors": {
         "cues": "The probability that each cue is used",
         "weights": "Weights in log odds, with 95% intervals",

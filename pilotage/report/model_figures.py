@@ -12,27 +12,23 @@ from matplotlib.ticker import LogLocator, NullLocator
 from pilotage.analyses.prediction import predict_flight
 from pilotage.inference.seeds import stream
 from pilotage.models.process import draw_flights
-from pilotage.models.routes import resolve_priors
 from pilotage.report import cartography as draw
 from pilotage.report.fit_figures import kde
 from pilotage.report.prose import figures
 from pilotage.report.route_methods import PARAMETERS
 from pilotage.report.style import GREY, INK, PAGE, PALE, PALETTE, SKY, literal, panels, styled
-from pilotage.settings.routes import RoutePriors
 
 _DRAWS, _T = 20, np.linspace(0, 1, 100)
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)))
 
 
 @styled
-def plot_priors(
-    fits: Mapping[str, xr.DataTree], axes: Any = None, *, priors: RoutePriors | None = None
-) -> Figure:
+def plot_priors(fits: Mapping[str, xr.DataTree], axes: Any = None) -> Figure:
     """The prior and posterior of each hyperparameter in some route fits, on five axes."""
     figure, row = panels(axes, (PAGE, 1.9), 1, 5)
     z = np.linspace(-3.5, 3.5, 71)
     for ax, (name, (_, unit)) in zip(row, PARAMETERS.items(), strict=True):
-        for mu, sd in {tuple(_prior(fit, priors)[name]) for fit in fits.values()}:
+        for mu, sd in {tuple(_prior(fit)[name]) for fit in fits.values()}:
             shade = ax.fill_between(np.exp(mu + sd * z), np.exp(-(z**2) / 2), color="#e0e0e0", lw=0)
         marks: dict[str, Any] = {"Prior": shade}
         for i, (title, fit) in enumerate(fits.items()):
@@ -60,16 +56,14 @@ def plot_priors(
 
 
 @styled
-def plot_predictive(
-    fits: Mapping[str, xr.DataTree], axes: Any = None, *, priors: RoutePriors | None = None
-) -> Figure:
+def plot_predictive(fits: Mapping[str, xr.DataTree], axes: Any = None) -> Figure:
     """Draws from the prior and the posterior against the real journeys, on three axes a fit."""
     figure, cells = panels(axes, (PAGE, 0.35 + 1.75 * len(fits)), len(fits), 3)
     for i, (name, fit) in enumerate(fits.items()):
         before, after, distances = cells[3 * i : 3 * i + 3]
         seen, predicted = _observed(fit), predict_flight(fit, _T, 5 * _DRAWS).values
         for ax, drawn, colour in (
-            (before, _from_prior(fit, priors), PALE),
+            (before, _from_prior(fit), PALE),
             (after, predicted, SKY),
         ):
             draw.lines(ax, list(drawn[:: len(drawn) // _DRAWS]), color=colour, lw=0.45)
@@ -98,14 +92,11 @@ def _distances(ax: Axes, seen: np.ndarray, predicted: np.ndarray) -> None:
     ax.locator_params("x", nbins=4)
 
 
-def _ends(fit: xr.DataTree) -> tuple[np.ndarray, np.ndarray]:
-    return fit["constant_data"].dataset["start"].values, fit["constant_data"].dataset["goal"].values
-
-
-def _prior(fit: xr.DataTree, priors: RoutePriors | None) -> dict[str, list[float]]:
+def _prior(fit: xr.DataTree) -> dict[str, list[float]]:
     """The mean and standard deviation of each hyperparameter's logarithm."""
-    resolved = resolve_priors(priors or RoutePriors(), float(np.hypot(*np.subtract(*_ends(fit)))))
-    return {name: [np.log(prior.median), prior.sd] for name, prior in resolved}
+    given = fit["constant_data"].dataset
+    moments = np.column_stack([given["prior_mu"], given["prior_sd"]]).tolist()
+    return dict(zip(given["parameter"].values, moments, strict=True))
 
 
 def _observed(fit: xr.DataTree) -> np.ndarray:
@@ -116,9 +107,10 @@ def _observed(fit: xr.DataTree) -> np.ndarray:
     return np.array([[np.interp(_T, t[own], c) for c in xy[own].T] for own in rows]).swapaxes(1, 2)
 
 
-def _from_prior(fit: xr.DataTree, priors: RoutePriors | None) -> np.ndarray:
-    rng, (start, goal) = stream(0, fit.attrs["name"], "prior predictive"), _ends(fit)
-    mu, sd = np.array(list(_prior(fit, priors).values())).T
+def _from_prior(fit: xr.DataTree) -> np.ndarray:
+    rng = stream(0, fit.attrs["name"], "prior predictive")
+    start, goal = (fit["constant_data"].dataset[end].values for end in ("start", "goal"))
+    mu, sd = np.array(list(_prior(fit).values())).T
     only, one = np.zeros(len(_T), int), np.ones(1)
     hypers = rng.lognormal(mu, sd, (_DRAWS, len(mu)))
     residuals = [draw_flights(rng, _T, only, hyper, one, only[:1]) for hyper in hypers]

@@ -191,11 +191,8 @@ def _diagnostics(results: Routes) -> list[Block]:
         f"well outside the band is a journey that the model describes badly. {which}"
     )
     checks = [
-        Plot(stem, partial(draw, fits, priors=results.settings.route_priors), caption)
-        for stem, draw, caption in (
-            ("route_priors", plot_priors, priors),
-            ("route_predictive", plot_predictive, predictive),
-        )
+        Plot("route_priors", partial(plot_priors, fits), priors),
+        Plot("route_predictive", partial(plot_predictive, fits), predictive),
     ]
     return [
         failure_table(results.failures),
