@@ -88,12 +88,12 @@ def planted(name, animal):
 
 @cache
 def shuffles(name, animal):
-    return shuffled_order.shuffle(flights(name, animal), 9, SETTINGS).results["slopes"].to_pandas()
+    return shuffled_order.shuffle(flights(name, animal), 5, SETTINGS).results["slopes"].to_pandas()
 
 
 @cache
 def pasts(name, animal):
-    company = [flights(name, other)[-3:] for other in names(name, 20)]
+    company = [flights(name, other)[-3:] for other in names(name, 14)]
     return (
         own_past.score(flights(name, animal)[-3:], company, SETTINGS).results["gains"].to_pandas()
     )
@@ -203,7 +203,7 @@ def shuffle_trial(size, most):
 
 
 def past_trial(size):
-    return lambda rng: refitted(own_past, choose(rng, size, most=20), "gains", pasts)
+    return lambda rng: refitted(own_past, choose(rng, size, most=14), "gains", pasts)
 
 
 BITS, FOUND = {"bits": scores}, {"waypoints": found}
@@ -223,7 +223,10 @@ CASES = {  # (control, whether there is an effect, case)
     ("own_route", False, "the same, NOT USED: own against others"): trial(by_distance, *MIXED),
     ("own_route", True, "4 on their own routes"): control_trial(own_route, ("steady", 4)),
     ("fidelity", False, "12 wanderers"): control_trial(fidelity, ("wander", 12)),
-    ("fidelity", True, "the same, pinched"): control_trial(fidelity, ("wander", 12), bend=pinch),
+    ("fidelity", True, "middle halved"): control_trial(fidelity, ("wander", 12), bend=pinch),
+    ("fidelity", True, "middle quartered"): control_trial(
+        fidelity, ("wander", 12), bend=lambda own: pinch(pinch(own))
+    ),
     ("shared_waypoints", False, "12 on their own routes"): control_trial(
         shared_waypoints, ("steady", 12), **FOUND
     ),
@@ -233,8 +236,8 @@ CASES = {  # (control, whether there is an effect, case)
     ("features", False, "12 on their own routes"): features_trial(("steady", 12)),
     ("features", False, "12 on one route"): features_trial(("common", 12)),
     ("features", True, "12, features at half their turns"): features_trial(("steady", 12), 0.5),
-    ("shuffled_order", False, "6 animals"): shuffle_trial(("steady", 6), 30),
-    ("shuffled_order", True, "6 learners"): shuffle_trial(("fast", 6), 12),
+    ("shuffled_order", False, "6 animals"): shuffle_trial(("steady", 6), 24),
+    ("shuffled_order", True, "6 learners"): shuffle_trial(("fast", 6), 10),
     ("own_past", False, "6 on one route"): past_trial(("common", 6)),
     ("own_past", True, "6 on their own routes"): past_trial(("steady", 6)),
 }

@@ -1,6 +1,6 @@
 """Simulation-based calibration of the route model (Talts et al. 2018).
 
-    python benchmarks/route_calibration.py [--studies 400] [--seed 0] [--cases 3] [--figure FILE.png]
+    python benchmarks/route_calibration.py [--studies 400] [--seed 0] [--cases 3] [--figure FILE]
 
 Hyperparameters are drawn from the default prior, and flights from dense covariance matrices that
 share no code with the state-space likelihood. If the posterior is right, the rank of each true

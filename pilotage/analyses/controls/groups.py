@@ -165,7 +165,7 @@ def _answer(table: pd.DataFrame, each: pd.DataFrame) -> tuple[record.Verdict, li
         if clear
         else f"Not shown: after adjustment, chance can explain the differences in {tests(rates)}."
     ]
-    for row in clear or rates[:1]:
+    for row in clear or [r for r in rates if r["measure"] in ("route_gain_bits", "efficiency")]:
         label, means = MEASURES[row["measure"]].label, rows("rate: in ", row["measure"])
         if len(means) <= _MOST_LISTED:
             sentences.append(
@@ -174,7 +174,7 @@ def _answer(table: pd.DataFrame, each: pd.DataFrame) -> tuple[record.Verdict, li
         widest = max(rows("rate: of ", row["measure"]), key=lambda r: abs(r["estimate"]))
         sentences.append(f"The largest difference is {named(widest, 'rate: of ', 'p_adjusted')}.")
     if not clear:
-        sentences.append("Differences within that interval are not ruled out.")
+        sentences.append("A difference within such an interval is not ruled out.")
     if (least := each.groupby("group")["animal"].nunique().min()) < record.FEW_ANIMALS:
         sentences.append(f"The smallest group has only {least} animals.")
     if levels := [row for row in rows("level: any") if row["p_adjusted"] < ALPHA]:

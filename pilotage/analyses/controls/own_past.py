@@ -80,7 +80,8 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
         f"{record.opening(verdict, rows[0]['n_animals'])} Route gain changed by "
         f"{estimate(rows[0], True, 'p')} when the two earlier journeys were the animal's own "
         "rather than another's."
-    ) + doubts(gains["reliable"])
+    )
+    answer += record.reservation(verdict, rows[0]) + doubts(gains["reliable"])
     methods = (
         f"Within each animal's last {max(settings.last_flights, 3)} journeys, route gain was "
         f"computed again with the two earlier journeys taken from each of up to {_COMPANY - 1} "

@@ -53,7 +53,7 @@ def own_route(findings: Findings, settings: Settings) -> Control:
         f"the same animal were the closer match in {estimate(rows[0], p='p')} of comparisons, "
         f"against 50% by chance. Journeys typically lay {number(details['own_m'].median())} m from "
         f"the same animal's and {number(details['others_m'].median())} m from other animals'."
-    )
+    ) + record.reservation(verdict, rows[0])
     methods = (
         f"To test whether routes were individual, each animal's last {count} journeys were set "
         f"beside those of up to {COMPANY - 1} others at its site, freed of loops and matched by "

@@ -89,6 +89,13 @@ def estimate(row: Row, sign: bool = False, p: str = "") -> str:
     return number(row["estimate"], sign) + unit + (f" ({'; '.join(notes)})" if notes else "")
 
 
+def reservation(verdict: Verdict, row: Row) -> str:
+    """A sentence to end an answer with, if a permutation test passes but its interval does not."""
+    if verdict == "yes" and row["lower"] <= row["chance"]:
+        return " That holds for these animals; for others like them, the interval includes chance."
+    return ""
+
+
 def p_value(p: float) -> str:
     """A p-value as journals print it."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"

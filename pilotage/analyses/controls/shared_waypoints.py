@@ -39,7 +39,7 @@ def shared_waypoints(findings: Findings, settings: Settings) -> Control:
         f"{estimate(rows[0], p='p')} of one animal's lay within {REACH:.0%} of the beeline's "
         f"length of another's, against {number(rows[0]['chance'])}% for waypoints placed at random "
         "on the same routes."
-    )
+    ) + record.reservation(verdict, rows[0])
     details = pd.concat([part.by_animal() for part in parts], ignore_index=True)
     return Control(NAME, QUESTION, verdict, answer, _METHODS, effects(rows), details)
 

@@ -66,7 +66,8 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
     answer = (
         f"{record.opening(verdict, len(sites))} Route gain changed by {estimate(row, True)}, where "
         f"95% of shuffled orders gave {low} to {high} ({record.p_value(row['p'])})."
-    ) + doubts(slopes["reliable"])
+    )
+    answer += record.reservation(verdict, row) + doubts(slopes["reliable"])
     methods = (
         f"Route gain was computed anew, by {METHOD}, for {settings.shuffles} random orders of each "
         "animal's journeys, so that the null distribution kept the overlap of successive windows. "
