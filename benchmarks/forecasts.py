@@ -16,6 +16,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import pandas as pd
+
 from pilotage.data.tracks import read_tracks
 from pilotage.models.simulate import Behaviour, simulate_tracks
 from pilotage.settings.forecast import ForecastPriors
@@ -67,8 +69,12 @@ def pigeons(shared, models):
 
 def simulated():
     print("animals             flights  energy m  last five m  50%   90%")
-    for name, design in ANIMALS.items():
-        scores = forecast_routes(simulate_tracks(*design, seed=7).fixes, **COMMON, **LIGHT).scores
+    studies = {name: simulate_tracks(*design, seed=7).fixes for name, design in ANIMALS.items()}
+    newcomers = simulate_tracks(40, 1, Behaviour(learning=4), seed=8, prefix="new").fixes
+    known = studies["learning a route"].query("release < 4")
+    studies["never seen"] = pd.concat([known, newcomers.assign(release=4)])
+    for name, fixes in studies.items():
+        scores = forecast_routes(fixes, **COMMON, **LIGHT).scores
         mean = scores.mean(numeric_only=True)
         print(
             f"{name:19} {len(scores):7}  {mean['energy_m']:8.1f}  {mean['last_five_m']:11.1f}  "

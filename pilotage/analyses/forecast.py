@@ -19,13 +19,10 @@ from pilotage.models.following_model import build_following_model, following_dat
 from pilotage.models.repertoire import Repertoire
 from pilotage.settings import Settings
 
+OUTLINE = 400
+"""Points by distance flown that stand for a flight, whatever the logger's rate."""
 _PARAMETER_DRAWS = 200
 _PATH = ("animal", "draw", "point", "coordinate")
-
-
-def thin(flights: Flights, settings: Settings) -> Flights:
-    """Flights with no more points than a forecast needs, whatever the logger's rate."""
-    return flights.resample(*((100, "time") if settings.published else (400, "distance")))
 
 
 def before(flights: Flights, release: int) -> Flights:
@@ -40,7 +37,7 @@ def forecast_release(
 
     Parameters
     ----------
-    history : the flights before the release, of each animal that has any.
+    history : the flights before the release, of each animal that has any, in `OUTLINE` points.
     animals : whose journeys to simulate. They need not be in the history.
 
     Returns
@@ -82,7 +79,7 @@ def forecast_release(
 
 
 def forecast_published(flights: Flights, settings: Settings) -> Outcome:
-    """Equation 2.5 of Mann et al. (2011) on thinned flights; ``paths`` as in `forecast_release`."""
-    fit = sample_route(flights, settings)
+    """Equation 2.5 of Mann et al. (2011), given flights; ``paths`` as in `forecast_release`."""
+    fit = sample_route(flights.resample(settings.points, settings.index), settings)
     paths = predict_flight(fit, 100, settings.forecast_draws, settings.seed).values[None]
     return Outcome({fit.attrs["name"]: fit}, {"paths": xr.Dataset({"paths": (_PATH, paths)})})

@@ -16,6 +16,7 @@ from pilotage.models.repertoire import Repertoire
 
 KEYS = ["site", "animal", "release"]
 SCORES = ["earlier", "energy_m", "crps_m", "cover50", "cover90", "last_five_m", "elpd"]
+_MOST_DRAWS = 1000  # that are scored; the energy score's cost is quadratic in them
 
 
 def energy_score(ensemble: np.ndarray, truth: np.ndarray) -> float:
@@ -71,7 +72,9 @@ def score_release(
     rows: list[dict[str, object]] = []
     for flight, simulated in zip(flown, paths, strict=True):
         (release,), metres, earlier = flight.releases, flight.length, own.get(flight.animal)
-        ends = np.pad(to_frame(flight, simulated), [(0, 0), (1, 1)], constant_values=(0, 1))
+        ends = np.pad(
+            to_frame(flight, simulated[:_MOST_DRAWS]), [(0, 0), (1, 1)], constant_values=(0, 1)
+        )
         ensemble, truth = lined(ends), lined(shapes.whole_paths(flight))[0]
         crps, cover50, cover90 = sideways_scores(ensemble, truth)
         rival = elpd = np.nan

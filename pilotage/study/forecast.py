@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pilotage.analyses.forecast import before, forecast_published, forecast_release, thin
+from pilotage.analyses.forecast import OUTLINE, before, forecast_published, forecast_release
 from pilotage.analyses.scores import KEYS, SCORES, comparison_table, score_release
 from pilotage.data.flights import Flights
 from pilotage.data.tracks import Tracks
@@ -24,7 +24,7 @@ from pilotage.settings.sampling import SamplingSettings
 from pilotage.study.folder import Folder
 from pilotage.study.forecast_results import TABLES, ForecastResults, file_name
 from pilotage.study.pieces import Finished, Piece, work
-from pilotage.study.reporting import write_report
+from pilotage.study.reporting import check_report, write_report
 from pilotage.study.tracks import as_tracks, input_hashes, write_tracks
 
 VARIANTS = (*typing.get_args(VariantName), "published")
@@ -75,10 +75,11 @@ def forecast_routes(
     if settings.published and settings.forecast_model != "repertoire":
         raise InputError("published and forecast_model both choose the model; leave one out")
     tracks = as_tracks(inputs, settings)
+    check_report(tracks, settings)
     releases, skipped = _plan(tracks, settings)
     # A release's draws do not depend on where the forecasts begin, so nor does their stored copy.
     each = settings.model_copy(update={"from_release": None})
-    files = {file: _pieces(release, settings) for file, release in releases.items()}
+    files = {file: _pieces(tracks, release, settings) for file, release in releases.items()}
     with Folder(out) as folder:
         parts = defaultdict(list, skipped=[skipped] * bool(len(skipped)))
         finished = dict(work(folder, files, each, "Forecasting releases", client))
@@ -133,8 +134,11 @@ def compare_forecasts(
         raise InputError(f"no flight to hold out from release {first} on; the last is {flown[-1]}")
     scores = {}
     for name in names:
-        model = {"published": name == "published", "forecast_model": name}
-        model |= {"forecast_model": "repertoire"} if name == "published" else {}
+        paper = name == "published"
+        model: dict[str, Any] = {
+            "published": paper,
+            "forecast_model": VARIANTS[0] if paper else name,
+        }
         found = forecast_routes(tracks, config=settings, client=client, from_release=first, **model)
         if len(found.failures):
             raise RuntimeError(f"a fit of {name} failed:\n{found.failures['details'].iloc[0]}")
@@ -164,7 +168,7 @@ def _plan(tracks: Tracks, settings: Settings) -> tuple[dict[str, _Release], pd.D
     for flights in sorted(tracks.all_flights(), key=lambda flights: flights.animal):
         if flights.length == 0:
             raise InputError(f"a forecast needs a start apart from the goal, unlike {flights.site}")
-        sites[flights.site].append(thin(flights, settings))
+        sites[flights.site].append(flights.resample(OUTLINE))
     reason = (
         "the animal has fewer than two earlier usable journeys"
         if settings.published
@@ -192,17 +196,14 @@ def _plan(tracks: Tracks, settings: Settings) -> tuple[dict[str, _Release], pd.D
     return releases, pd.DataFrame(skipped, columns=_COLUMNS["skipped"])
 
 
-def _pieces(release: _Release, settings: Settings) -> dict[str, Piece]:
+def _pieces(tracks: Tracks, release: _Release, settings: Settings) -> dict[str, Piece]:
     """The work for one release. None of it is given that release's flights or any later ones."""
     sections = (SamplingSettings, ForecastSettings)
     if not settings.published:
         data = (release.history, release.animals, release.number)
         return {"all animals": Piece(forecast_release, data, sections)}
-    return {
-        flights.animal: Piece(forecast_published, (flights[-2:],), (*sections, RouteSettings))
-        for flights in release.history
-        if flights.animal in release.animals
-    }
+    own = (before(tracks.flights(name, release.site), release.number) for name in release.animals)
+    return {f.animal: Piece(forecast_published, (f[-2:],), (*sections, RouteSettings)) for f in own}
 
 
 def _rows(

@@ -131,6 +131,13 @@ class ForecastResults:
                 f"Releases forecast from under ten repeated journeys: {thin} of {len(fitted)}. "
                 "These lean on the priors, which by default describe homing pigeons."
             )
+        if not self.settings.published and (self.settings.index, self.settings.points) != (
+            "distance",
+            100,
+        ):
+            notes.append(
+                "index and points had no effect: this model lines journeys up by progress."
+            )
         cover = self.scores["cover90"]
         if len(cover) >= 10 and abs(cover.mean() - 0.9) > max(0.05, 2 * cover.sem()):
             kind = "narrow" if cover.mean() < 0.9 else "wide"
@@ -158,7 +165,12 @@ class ForecastResults:
         )
 
     def __repr__(self) -> str:
-        return "\n".join([*self.findings(), *(f"Caution: {note}" for note in self.cautions())])
+        return "\n".join([*(f"Caution: {note}" for note in self.cautions()), *self.findings()])
+
+    def _repr_html_(self) -> str:
+        from pilotage.report.page import Table, summary_html
+
+        return summary_html(self.findings(), self.cautions(), Table("Scores", self.scores, most=20))
 
 
 def _figure(value: float) -> str:

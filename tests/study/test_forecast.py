@@ -53,11 +53,11 @@ def test_nothing_from_the_release_or_a_later_one_enters_its_forecast(study, publ
 
 
 def test_forecasts_are_calibrated_and_beat_the_last_five_flights():
-    results = run(simulate_tracks(16, 6, LEARNERS, seed=3), from_release=4, forecast_draws=100)
+    results = run(simulate_tracks(40, 6, LEARNERS, seed=3), from_release=4, forecast_draws=100)
     mean = results.scores.mean(numeric_only=True)
-    assert len(results.scores) == 48
-    assert 0.85 <= mean["cover90"] <= 0.96
-    assert 0.42 <= mean["cover50"] <= 0.62
+    assert len(results.scores) == 120
+    assert 0.85 <= mean["cover90"] <= 0.95
+    assert 0.4 <= mean["cover50"] <= 0.6
     assert mean["energy_m"] < mean["last_five_m"]
 
 
