@@ -51,6 +51,8 @@ def copies(results, times, folder):
         tracks, journeys=tiled(tracks.journeys), fixes=pd.concat(moved, ignore_index=True)
     )
     tables = {name: tiled(getattr(results, name)) for name in TABLES}
+    tables["diagnostics"].loc[len(results.diagnostics) :, "r_hat"] = 1  # no fit is worst ten times
+    tables["diagnostics"].loc[len(results.diagnostics) :, "ess_bulk"] = 2000
     (folder / "fits").mkdir(parents=True)
     for site, animal in tables["routes"][["site", "animal"]].to_numpy():
         original = (

@@ -46,15 +46,7 @@ class Atlas:
         """All that was added, ready for JSON."""
         tracks = self._tracks
         sites = {s: self.path(s, xy) for s, xy in self._ends.items() if s in self._placed}
-        by_site, paths = defaultdict(list), [xy for _, xy in self._paths]
-        for i, (site, _) in enumerate(self._paths):
-            by_site[site].append(i)
-        for site, own in by_site.items():
-            xy = np.vstack([paths[i] for i in own])
-            xy = self._project(np.column_stack(list(tracks.coordinates(site, xy).values())))
-            edges = np.cumsum([len(paths[i]) for i in own])[:-1]
-            for i, part in zip(own, np.split(xy, edges), strict=True):
-                paths[i] = part
+        paths = shapes.by_site(self._project, self._paths)
         ends = np.array([paths[i] for i in sites.values()])
         beelines = np.hypot(*(ends[:, 1] - ends[:, 0]).T)
         origin, unit = ends[0, 1], beelines[beelines > 0].min() / 5000
@@ -70,12 +62,13 @@ class Atlas:
             "paths": [np.diff(xy, axis=0, prepend=0).ravel().tolist() for xy in whole],
         }
 
-    def _project(self, places: np.ndarray) -> np.ndarray:
+    def _project(self, xy: np.ndarray, site: str) -> np.ndarray:
         if self._tracks.planar:
-            return places
+            return xy
+        longitude, latitude = self._tracks.coordinates(site, xy).values()
         centre = self._tracks.sites["goal_longitude"].dropna().iloc[0]
-        east = np.radians(shapes.unwrap(places[:, 0], centre))
-        north = np.arcsinh(np.tan(np.radians(places[:, 1].clip(-89.999, 89.999))))
+        east = np.radians(shapes.unwrap(longitude, centre))
+        north = np.arcsinh(np.tan(np.radians(latitude.clip(-89.999, 89.999))))
         return _RADIUS * np.column_stack([east, north])
 
     def _add_underlay(self, underlay: pd.DataFrame) -> list[tuple[str, int, list[int]]]:

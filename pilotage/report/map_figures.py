@@ -40,7 +40,8 @@ from pilotage.report.underlay import read_underlay
 
 type Underlay = str | Path | pd.DataFrame | None
 MOST_MAPS = 6
-_MARKERS = "oDvPX"  # the triangle and the square stand for the start and the goal
+_MARKERS = "oDPXv"  # the triangle and the square stand for the start and the goal
+_SLIM = {"D": -0.7, "P": 1, "X": 1, "v": 1}  # so that all look as large
 _CORRIDOR, _BAND = "#e1eef7", "#b4d3e8"
 
 
@@ -101,10 +102,15 @@ def plot_waypoints(results: Routes, axes: Any = None, *, underlay: Underlay = No
             draw.site_ends(ax, maps.move(ends[site], site), site if several else None)
         for i, site in enumerate(site for site in sites if site in found or site in routes):
             colour = PALETTE[i % len(PALETTE)]
-            paths = [maps.move(xy, site) for xy in routes.get(site, [])]
+            paths = shapes.by_site(maps.move, [(site, xy) for xy in routes.get(site, [])])
             draw.lines(ax, paths, color=colour, lw=0.6, alpha=0.6 if len(paths) < 20 else 0.25)
             colour, marker = (colour, _MARKERS[i % len(_MARKERS)]) if several else (RED, "o")
-            mark = draw.WAYPOINT | {"marker": marker, "ms": size, "mew": 0.4, "mfc": colour}
+            mark = draw.WAYPOINT | {
+                "marker": marker,
+                "ms": size + _SLIM.get(marker, 0),
+                "mew": 0.4,
+                "mfc": colour,
+            }
             if (own := found.get(site)) is not None:
                 xy = maps.move(own[["x", "y"]].to_numpy(), site)
                 terminal = own["terminal"].to_numpy(bool)
@@ -131,7 +137,7 @@ def plot_journeys(tracks: Tracks, axes: Any = None, *, underlay: Underlay = None
     )
     for ax, sites, box in maps:
         own = usable["site"].isin(sites).to_numpy()
-        moved = [maps.move(xy, site) for site, xy in placed if site in sites]
+        moved = shapes.by_site(maps.move, [(site, xy) for site, xy in placed if site in sites])
         shades = colours.to_rgba(usable["release"].to_numpy(float)[own])
         width = float(np.clip(4 / len(moved) ** 0.5, 0.25, 0.8))
         draw.lines(ax, moved, colors=shades, lw=width, zorder=2, rasterized=len(moved) > 1000)

@@ -1,6 +1,7 @@
 """A report as plain records, and its rendering into one page and the files of its figures."""
 
 import base64
+import gc
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -95,18 +96,17 @@ def render(chapters: Sequence[Chapter], note: str = "") -> dict[str, bytes]:
         if f"figures/{stem}.png" in files:
             stem += f"_{len(files) // 2}"
         saved = to_files(figure)
-        files.update({f"figures/{stem}.{kind}": data for kind, data in saved.items()})
+        files.update({f"figures/{stem}.png": saved.png, f"figures/{stem}.pdf": saved.pdf})
         width, height = (figure.get_size_inches() * _PIXELS).round().astype(int)
-        return _Picture(stem, base64.b64encode(saved["png"]).decode(), width, height)
+        return _Picture(stem, base64.b64encode(saved.preview).decode(), width, height)
 
-    page = _TEMPLATES.get_template("report.html").render(
-        chapters=chapters,
-        note=note,
-        picture=picture,
-        cited=cited,
-        version=version("pilotage"),
-        alone=len(chapters) == 1,
-    )
+    template = _TEMPLATES.get_template("report.html")
+    gc.freeze()  # or else the figures' garbage has Python walk all of PyMC, again and again
+    try:
+        given = {"picture": picture, "cited": cited, "version": version("pilotage")}
+        page = template.render(chapters=chapters, note=note, alone=len(chapters) == 1, **given)
+    finally:
+        gc.unfreeze()
     return {"report.html": page.encode(errors="replace"), **files}
 
 

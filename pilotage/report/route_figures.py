@@ -79,7 +79,9 @@ def _curve(ax: Axes, results: Routes, measure: str, animals: bool) -> None:
         rows[["release", measure]].to_numpy(float) for rows in by_animal(results.learning).values()
     ]
     if animals and 1 < len(curves) <= _MOST_LINES:
-        lines(ax, curves, color=PALE, lw=0.5, zorder=1, label="Animals")
+        lines(
+            ax, curves, color=PALE, lw=0.5 if len(curves) < 12 else 0.3, zorder=1, label="Animals"
+        )
         reach = results.learning[measure].quantile([0.02, 0.98])
         ax.update_datalim([(release.iloc[0], value) for value in reach])
         ax.autoscale_view()

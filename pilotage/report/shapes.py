@@ -1,5 +1,8 @@
 """Geometry for maps: thinned journeys, corridors, and planes that sites can share."""
 
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
 import numpy as np
 import pandas as pd
 import shapely
@@ -60,6 +63,21 @@ def move(tracks: Tracks, xy: np.ndarray, site: str, onto: str) -> np.ndarray:
     if site == onto or tracks.planar:
         return xy
     return tracks.to_plane(onto, *tracks.coordinates(site, xy).values())
+
+
+def by_site(
+    convert: Callable[[np.ndarray, str], np.ndarray], paths: Sequence[tuple[str, np.ndarray]]
+) -> list[np.ndarray]:
+    """``convert(xy, site)`` for each site and path (point, 2), in only one call a site."""
+    converted, rows = [xy for _, xy in paths], defaultdict(list)
+    for i, (site, _) in enumerate(paths):
+        rows[site].append(i)
+    for site, own in rows.items():
+        edges = np.cumsum([len(converted[i]) for i in own])[:-1]
+        parts = np.split(convert(np.vstack([converted[i] for i in own]), site), edges)
+        for i, part in zip(own, parts, strict=True):
+            converted[i] = part
+    return converted
 
 
 def regions(tracks: Tracks) -> list[list[str]]:

@@ -4,7 +4,7 @@ import functools
 import io
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
 import numpy as np
@@ -14,6 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from PIL import Image
 
 type Look = dict[str, Any]
 """Keywords for an artist."""
@@ -115,16 +116,31 @@ def letter(axes: list[Axes], *titles: str) -> None:
         ax.set_title(f"({chr(97 + i)}) {title}" if len(axes) > 1 else title)
 
 
-def to_files(figure: Figure) -> dict[str, bytes]:
-    """A figure as PNG and PDF, by file ending. The same figure gives the same bytes."""
-    with warnings.catch_warnings():
+class Saved(NamedTuple):
+    """A figure's two files, and a PNG of 256 colours, a third of the size, for a page."""
+
+    png: bytes
+    pdf: bytes
+    preview: bytes
+
+
+def to_files(figure: Figure) -> Saved:
+    """Save a figure. The same figure gives the same bytes."""
+    with warnings.catch_warnings(), _house_style():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        if engine := figure.get_layout_engine():  # once, and without the draw that saving adds
-            with _house_style():
-                engine.execute(figure)
-            figure.set_layout_engine(None)
-        png = _save(figure, "png", pil_kwargs={"compress_level": 3})
-        return {"png": png, "pdf": _save(figure, "pdf", metadata={"CreationDate": None})}
+        figure.set_dpi(DPI)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        figure.set_layout_engine(None)  # the PDF keeps this layout, which spares it a draw
+        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        pdf = _save(figure, "pdf", metadata={"CreationDate": None})
+    return Saved(_png(image), pdf, _png(image.quantize(method=Image.Quantize.FASTOCTREE)))
+
+
+def _png(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "png", compress_level=3, dpi=(DPI, DPI))
+    return file.getvalue()
 
 
 def _save(figure: Figure, kind: str, **options: Any) -> bytes:
