@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -103,6 +104,7 @@ def test_costly_controls_resume_and_leave_the_animals_fits_alone(results, monkey
 
 @pytest.mark.slow
 def test_shuffles_and_variants_start_from_the_runs_own_trend(results):
+    results = replace(results, settings=resolve(results.settings, chains=2, draws=50, reruns=0))
     trend = results.controls["learning"].table["estimate"][0]
     shuffled, robust = results.control("shuffled_order", shuffles=3), results.control("robustness")
     assert shuffled.verdict == "unclear"

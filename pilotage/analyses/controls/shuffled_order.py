@@ -1,7 +1,8 @@
 """Does route gain rise more than in shuffled orders of the same flights?
 
 The true order and an animal's few shuffled ones are exchangeable if nothing is learnt. Drawing one
-of them for each animal therefore gives an exact test with far more orders than were fitted.
+of them for each animal therefore gives an exact test with far more orders than were fitted. The
+test is on each slope's rank among the animal's own, since one wild flight can make a huge slope.
 """
 
 from functools import cache
@@ -53,25 +54,26 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
     if not done:
         return Control(NAME, QUESTION, "too few", "No animal has four usable journeys.")
     slopes = done["slopes"]
-    true, total = slopes[slopes["order"] == 0], np.zeros(PERMUTATIONS + 1)
+    true, total = slopes[slopes["order"] == 0], np.zeros((PERMUTATIONS + 1, 2))
     sites = true["animal"].value_counts()
     for (site, animal), own in slopes.groupby(KEYS):
         rng = stream(settings.seed, NAME, "combinations", str(site), str(animal))
         chosen = np.r_[0, rng.integers(len(own), size=PERMUTATIONS)]
-        total += own["slope"].to_numpy()[chosen] / sites[animal] / len(sites)
+        values = np.column_stack([own["slope"], own["slope"].rank()])
+        total += values[chosen] / sites[animal] / len(sites)
     row = ROUTE_GAIN.describe(mean_effect(true["slope"], true["animal"]))
-    row |= {"comparison": SHUFFLED, "chance": total[1:].mean(), "p": permutation_p(total)}
+    row |= {"comparison": SHUFFLED, "chance": 0.0, "p": permutation_p(total[:, 1])}
     verdict = record.judge(row["p"], len(sites))
-    low, high = (number(value, True) for value in np.quantile(total[1:], [0.025, 0.975]))
+    low, high = (number(value, True) for value in np.quantile(total[1:, 0], [0.025, 0.975]))
     answer = (
         f"{record.opening(verdict, len(sites))} Route gain changed by {estimate(row, True)}, where "
-        f"95% of shuffled orders gave {low} to {high} ({record.p_value(row['p'])})."
+        f"95% of shuffled orders gave {low} to {high} (by ranks, {record.p_value(row['p'])})."
     )
     answer += record.reservation(verdict, row) + doubts(slopes["reliable"])
     methods = (
         f"Route gain was computed anew, by {METHOD}, for {settings.shuffles} random orders of each "
         "animal's journeys, so that the null distribution kept the overlap of successive windows. "
-        f"The mean slope was compared with {PERMUTATIONS:,} random combinations of the animals' "
-        "orders (one-sided)."
+        "Each animal's slope was ranked among its shuffled ones, and the mean rank was compared "
+        f"with {PERMUTATIONS:,} random combinations of the animals' orders (one-sided)."
     )
     return Control(NAME, QUESTION, verdict, answer, methods, effects([row]), slopes)
