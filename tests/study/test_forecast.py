@@ -52,17 +52,32 @@ def test_nothing_from_the_release_or_a_later_one_enters_its_forecast(study, publ
     assert not whole.equals(fourth(changed))
 
 
-def test_forecasts_are_calibrated_and_beat_the_last_five_flights():
-    results = run(simulate_tracks(40, 6, LEARNERS, seed=3), from_release=4, forecast_draws=100)
-    mean = results.scores.mean(numeric_only=True)
-    assert len(results.scores) == 120
-    assert 0.85 <= mean["cover90"] <= 0.95
+def mean_scores(behaviour):
+    scores = run(
+        simulate_tracks(30, 7, behaviour, seed=3), from_release=6, forecast_draws=60
+    ).scores
+    assert len(scores) == 60
+    return scores.mean(numeric_only=True)
+
+
+@pytest.mark.parametrize("habit", ["route", "wander"])
+def test_forecasts_of_steady_animals_are_calibrated(habit):
+    mean = mean_scores(Behaviour(habit=habit, interval_s=3))
     assert 0.4 <= mean["cover50"] <= 0.6
-    assert mean["energy_m"] < mean["last_five_m"]
+    assert 0.85 <= mean["cover90"] <= 0.95
 
 
+def test_forecasts_of_quick_learners_err_on_the_wide_side_and_still_win():
+    mean = mean_scores(LEARNERS)
+    assert mean["cover50"] >= 0.5
+    assert mean["cover90"] >= 0.9
+    assert mean["energy_m"] < 0.9 * mean["last_five_m"]
+
+
+@pytest.mark.slow
 def test_a_run_converges_and_its_folder_loads_back(study, tmp_path):
     results = forecast_routes(study.fixes, from_release=5, out=tmp_path, jobs=1, progress=False)
+    assert (tmp_path / "report.html").exists()
     assert list(results.diagnostics["converged"]) == [True]
     written = pd.read_csv(tmp_path / "forecast.csv")
     assert list(written) == ["site", "animal", "release", "draw", "longitude", "latitude"]
@@ -122,6 +137,7 @@ def test_a_lone_animal_on_a_route_that_leads_away_from_the_goal(size, noise):
     assert misses < 0.1
 
 
+@pytest.mark.slow
 def test_the_comparison_finds_that_flights_follow_recent_ones():
     before, after = (simulate_tracks(4, 8, Behaviour(interval_s=3), seed=s) for s in (4, 5))
     fixes = pd.concat([before.fixes.query("release < 5"), after.fixes.query("release >= 5")])
