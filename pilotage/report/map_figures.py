@@ -42,7 +42,7 @@ type Underlay = str | Path | pd.DataFrame | None
 MOST_MAPS = 6
 _MARKERS = "oDPXv"  # the triangle and the square stand for the start and the goal
 _SLIM = {"D": -0.7, "P": 1, "X": 1, "v": 1}  # so that all look as large
-_CORRIDOR, _BAND = "#e1eef7", "#b4d3e8"
+_CORRIDOR, _BAND = (BLUE, 0.12), (BLUE, 0.24)  # the underlay shows through
 
 
 @styled

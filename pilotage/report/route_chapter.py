@@ -109,8 +109,9 @@ def _waypoints(results: Routes, underlay: pd.DataFrame) -> list[Block]:
     strongest = keys(ranked(results))[0] == key and len(results.routes) > 1
     why = ", which has the strongest evidence for a route" * strongest
     shown = (
-        "The dark band is the route's 90% credible band, and the light one the corridor that holds "
-        "90% of a new journey."
+        "The dark band is the route's 90% credible band, and the light one the 90% corridor of a "
+        "new journey. The route averages journeys at equal shares of the way, so it rounds corners "
+        "where they are out of step."
         if verdict["has_route"]
         else "That is too little to count as a habitual route."
     )

@@ -37,7 +37,9 @@ def cautions(results: Routes) -> list[str]:
 
 
 def _gist(control: Control) -> str:
-    """A control's question, and its answer as far as the first estimate."""
+    """A question, and its answer as far as the first estimate. A yes keeps every caveat."""
+    if control.verdict == "yes":
+        return f"{control.question} {control.answer}"
     sentences = re.split(r"(?<=\.) (?=[A-Z])", control.answer)
     last = next((i for i, sentence in enumerate(sentences) if "95%" in sentence), len(sentences))
     return " ".join([control.question, *sentences[: last + 1]])

@@ -134,7 +134,9 @@ def to_files(figure: Figure) -> Saved:
         figure.set_layout_engine(None)  # the PDF keeps this layout, which spares it a draw
         image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         pdf = _save(figure, "pdf", metadata={"CreationDate": None})
-    return Saved(_png(image), pdf, _png(image.quantize(method=Image.Quantize.FASTOCTREE)))
+    preview = image.quantize(method=Image.Quantize.FASTOCTREE)
+    preview.putpalette([255 if value > 252 else value for value in preview.getpalette() or ()])
+    return Saved(_png(image), pdf, _png(preview))
 
 
 def _png(image: Image.Image) -> bytes:

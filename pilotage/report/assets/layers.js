@@ -94,7 +94,7 @@ function paint(context, study, scene, view) {
   }
 }
 
-const MOST_CORRIDORS = 12;
+const MOST_CORRIDORS = 6;
 
 // The topmost mark near a point of the map, as its text and its animal.
 function pick(study, { layers, animals, journeys, ends }, x, y, reach) {

@@ -45,7 +45,8 @@ function buildMap(root, study) {
   find(".ramp i").style.background = `linear-gradient(to right, ${study.colours})`;
   find(".offline").hidden = Boolean(tiles) || !study.radius;
 
-  function update(refit) {
+  // The frame leaves out the widest twentieth of many journeys, unless it is to be `whole`.
+  function update(refit, whole = false) {
     const shown = choices[select.value][1], [lowest, highest] = [releases[from.value], releases[to.value]];
     const within = ({ release }) => release !== null && release >= lowest && release <= highest;
     layers.clear();
@@ -64,7 +65,10 @@ function buildMap(root, study) {
     find(".credit").textContent = view.tiles ? tiles.credit : "";
     if (!refit) return view.redraw();
     const framed = scene.journeys.filter(([, own]) => own.path !== null || layers.has("Trimmed"));
-    view.fit(boxOf([...scene.ends.map(([, path]) => path), ...framed.flatMap(([, own]) => outline(study, own))]));
+    const sized = framed.map(([, own]) => outline(study, own)).filter((paths) => paths.length)
+      .map((paths) => ({ paths, ...boxOf(paths) })).sort((a, b) => a.width + a.height - b.width - b.height);
+    if (!whole && shown.length > 1) sized.length -= Math.floor(sized.length / 20);
+    view.fit(boxOf([...scene.ends.map(([, path]) => path), ...sized.flatMap(({ paths }) => paths)]));
     find(".animal").replaceChildren(...(shown.length === 1 ? portrait(shown[0]) : []));
   }
 
@@ -92,7 +96,8 @@ function buildMap(root, study) {
     select.value = (Number(select.value) + by + choices.length) % choices.length;
     update(true);
   };
-  select.onchange = named("fit").onclick = () => update(true);
+  select.onchange = () => update(true);
+  named("fit").onclick = () => update(true, true);
   named("previous").onclick = step(-1);
   named("next").onclick = step(1);
   named("in").onclick = () => view.zoom(2);
