@@ -26,7 +26,7 @@ from pilotage.report.results import (
     rows_of,
     spread,
 )
-from pilotage.report.route_methods import methods
+from pilotage.report.route_methods import loops, methods
 from pilotage.report.track_chapter import data_section, far_sites
 
 
@@ -110,8 +110,7 @@ def _waypoints(results: Routes, underlay: pd.DataFrame) -> list[Block]:
     why = ", which has the strongest evidence for a route" * strongest
     shown = (
         "The dark band is the route's 90% credible band, and the light one the 90% corridor of a "
-        "new journey. The route averages journeys at equal shares of the way, so it rounds corners "
-        "where they are out of step."
+        f"new journey. {loops(settings)}"
         if verdict["has_route"]
         else "That is too little to count as a habitual route."
     )
@@ -186,10 +185,10 @@ def _diagnostics(results: Routes) -> list[Block]:
         f"prior's tail, or no narrower than it, depends on that prior. {which}"
     )
     predictive = (
-        "Predictive checks: the real journeys (black) among those that the model draws before and "
-        "after it has seen them. On the right, each journey's distances from the route at equal "
-        "shares of the way, so that a lag counts too. A curve "
-        f"well outside the band is a journey that the model describes badly. {which}"
+        "Predictive checks: the journeys as fitted (black) among those that the model draws "
+        "before and after it has seen them. On the right, each journey's distances from the route "
+        "at equal shares of the way, so that a lag counts too. A curve well outside the band is a "
+        f"journey that the model describes badly. {which}"
     )
     checks = [
         Plot("route_priors", partial(plot_priors, fits), priors),

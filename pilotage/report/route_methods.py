@@ -29,12 +29,19 @@ def methods(results: Routes) -> list[str]:
     controls = record.methods(results.controls.values())
     paragraphs = [
         f"{track_wording.methods(results.tracks, settings)} {_model(results)}",
-        f"{_MEASURES} {_verdict(settings)} {_waypoints(settings)}",
+        f"{_MEASURES} {_verdict(settings)} {loops(settings)} {_waypoints(settings)}",
         f"{sampling_methods(results)} Evidence came from bridge sampling (Meng and Wong 1996) or "
         "from importance sampling checked by Pareto k (Vehtari et al. 2024).",
         controls,
     ]
     return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def loops(settings: Settings) -> str:
+    """What became of loops in the route that is drawn."""
+    if settings.index == "distance" and settings.points != "all":
+        return "The route and its bands were fitted to the journeys without their loops."
+    return "The route was fitted to whole journeys, and rounds corners where they differ in pace."
 
 
 def _model(results: Routes) -> str:
