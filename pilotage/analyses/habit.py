@@ -9,7 +9,7 @@ from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.picks import averaging_draws, find_picks, merge_picks
 from pilotage.analyses.route import sample_route
 from pilotage.analyses.route_bits import published_route_bits, route_bits
-from pilotage.analyses.turns import find_turns
+from pilotage.analyses.turns import find_turns, indexed
 from pilotage.data.flights import Flights
 from pilotage.settings import Settings
 
@@ -19,15 +19,15 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
 
     Returns
     -------
-    The paper's model fitted to the resampled flights, and three results. docs/waypoints.md
-    explains their columns.
+    The paper's model fitted to the `indexed` and resampled flights, and three results, whose
+    columns docs/waypoints.md explains.
 
     summary : route_bits, route_bits_mcse, has_route, reliable, route_model and waypoint_model.
     waypoints : a row for each ``rank``, with x and y in metres on the site's plane. Without a
         route there are none, unless the method is the published one.
     trace : t, mig_bits, log_bf and kept for each ``step`` of the search, a little past its stop.
     """
-    resampled = flights.resample(settings.points, settings.index)
+    resampled = indexed(flights, settings).resample(settings.points, settings.index)
     fit = sample_route(resampled, settings)
     if settings.published:
         evidence = published_route_bits(resampled, fit, settings)

@@ -10,7 +10,14 @@ from pilotage.data.flights import Flights
 from pilotage.inference.evidence import integrate
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import target
-from pilotage.models.alignment import align, direct_paths, distance_along, to_frame, to_plane
+from pilotage.models.alignment import (
+    align,
+    direct_paths,
+    distance_along,
+    to_frame,
+    to_plane,
+    without_loops,
+)
 from pilotage.models.legs import RESOLUTION, Legs, Turn, is_terminal, unroll
 from pilotage.models.offsets import build_offset_model, offset_data
 from pilotage.settings import Settings
@@ -47,6 +54,17 @@ class _Mean(NamedTuple):
         return np.array([np.interp([turn.s for turn in turns], s, own) for own in self.matched])
 
 
+def indexed(flights: Flights, settings: Settings) -> Flights:
+    """Cleaned flights on the index along which their route and its waypoints are reported.
+
+    Loops would push flights out of step, and the route fitted to them would cut every corner.
+    They stay only for those who ask for the time index or for every fix.
+    """
+    if settings.index == "distance" and settings.points != "all":
+        return without_loops(flights)
+    return flights.resample("all", settings.index)
+
+
 def find_turns(
     flights: Flights, settings: Settings, more: int, resample: bool
 ) -> tuple[pd.DataFrame, bool]:
@@ -81,7 +99,7 @@ def find_turns(
     x, y = to_plane(flights, places).T
     table = {
         "kept": np.arange(len(turns)) < len(kept),
-        "t": _index_at(flights.resample("all", settings.index), passes),
+        "t": _index_at(indexed(flights, settings), passes),
         "x": x,
         "y": y,
         "terminal": is_terminal(places),

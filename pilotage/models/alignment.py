@@ -4,6 +4,8 @@ A path is an array of complex numbers in the beeline's frame: the start is 0, th
 the imaginary part is the offset to the left. Nothing here depends on the size of the journey.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from pilotage.data.flights import Flights
@@ -63,6 +65,13 @@ def direct_paths(flights: Flights, margin: float = 0.025) -> list[np.ndarray]:
         last = len(kept) - _departure(path[::-1], len(path) - 1 - kept[::-1], 1, margin)
         direct.append(respace(path[kept[first:last] if last - first > 1 else kept]))
     return direct
+
+
+def without_loops(flights: Flights) -> Flights:
+    """The `direct_paths`, joined to each flight's first and last fix and indexed by distance."""
+    pairs = zip(flights.xy, direct_paths(flights), strict=True)
+    xy = tuple(np.vstack([own[0], to_plane(flights, path), own[-1]]) for own, path in pairs)
+    return replace(flights, xy=xy).resample("all", "distance")
 
 
 def _even(fixes: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import norm
 
 from pilotage.analyses.habit import find_habit
+from pilotage.analyses.prediction import habitual_route
 from pilotage.analyses.route_bits import route_bits
 from pilotage.analyses.turns import find_turns
 from pilotage.data.tracks import read_tracks
@@ -104,6 +105,12 @@ def test_waypoints_are_placed_ranked_and_stable(bird, habit):
     assert found.uncertainty_m.max() < 150
     assert found.stability.min() > 0.9
     assert trace.kept.tolist() == (trace.log_bf > 0).tolist() == [True] * 3 + [False] * 3
+
+
+def test_the_fitted_route_passes_the_corners_despite_circling():
+    ((flights, truth),) = animals(1, turns=3, circling=3)
+    (fit,) = find_habit(flights, DEFAULT).fits.values()
+    assert cdist(habitual_route(fit).route, truth).min(axis=0).max() < 0.03 * flights.length
 
 
 def test_the_same_seed_gives_the_same_results(bird, habit):

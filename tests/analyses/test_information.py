@@ -6,7 +6,10 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 from pilotage.analyses.information import CANDIDATES, Draws, Information, greedy
+from pilotage.analyses.picks import averaging_draws
 from pilotage.data.flights import Flights
+from pilotage.models.kernel import HYPERPARAMETERS
+from pilotage.settings import resolve
 from tests import oracle
 
 HYPER = np.array([[300, 0.3, 90, 0.2, 25], [250, 0.35, 100, 0.18, 28]])
@@ -70,3 +73,20 @@ def test_the_search_stops_at_the_first_bayes_factor_below_one():
     steps, count = greedy(flights, Draws.weighted(flights, HYPER))
     assert count == [step.log_bf < 0 for step in steps].index(True) > 0
     assert len(steps) == count + 3
+
+
+def test_draws_given_one_flight_give_the_plain_average_over_the_prior():
+    flights = three_flights((10, 10, 10))
+    priors = {
+        name: {"median": h, "sd": 0.2} for name, h in zip(HYPERPARAMETERS, HYPER[0], strict=True)
+    }
+    settings = (resolve(averaging="prior", route_priors=priors, seed=seed) for seed in range(8))
+    hyper = np.hstack([averaging_draws(flights, None, own)[0].hyper for own in settings])
+    ours = Draws(hyper, np.zeros(hyper.shape[:2]))
+    plain = Draws.weighted(
+        flights, np.random.default_rng(0).lognormal(np.log(HYPER[0]), 0.2, (3000, 5))
+    )
+    searches = Information(flights, ours), Information(flights, plain)
+    for j in (30, 90, 60):
+        first, second = (search.add([j]).mig_bits for search in searches)
+        assert first == pytest.approx(second, abs=0.25)
