@@ -7,7 +7,7 @@ import xarray as xr
 from pilotage.analyses.information import CANDIDATES, PAST_THE_STOP, Draws, Information
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.picks import averaging_draws, find_picks, merge_picks
-from pilotage.analyses.route import sample_route
+from pilotage.analyses.route import fit_name, sample_route
 from pilotage.analyses.route_bits import published_route_bits, route_bits
 from pilotage.analyses.turns import find_turns, indexed
 from pilotage.data.flights import Flights
@@ -29,6 +29,7 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
     """
     resampled = indexed(flights, settings).resample(settings.points, settings.index)
     fit = sample_route(resampled, settings)
+    fit.attrs["name"] = fit_name(flights, "route of releases")  # apart from a learning window's
     if settings.published:
         evidence = published_route_bits(resampled, fit, settings)
     else:
