@@ -198,14 +198,8 @@ def features_trial(size, share=0.0):
     return lambda rng: near_features(rng, choose(rng, size), found, share)
 
 
-def shuffle_trial(*pools):
-    """From (pool, size, how many of its animals to refit)."""
-
-    def case(rng):
-        chosen = [a for name, n, most in pools for a in choose(rng, (name, n), most=most)]
-        return refitted(shuffled_order, chosen, "slopes", shuffles)
-
-    return case
+def shuffle_trial(size, most=None):
+    return lambda rng: refitted(shuffled_order, choose(rng, size, most=most), "slopes", shuffles)
 
 
 def past_trial(size):
@@ -242,8 +236,8 @@ CASES = {  # (control, whether there is an effect, case)
     ("features", False, "12 on their own routes"): features_trial(("steady", 12)),
     ("features", False, "12 on one route"): features_trial(("common", 12)),
     ("features", True, "12, features at half their turns"): features_trial(("steady", 12), 0.5),
-    ("shuffled_order", False, "6 animals"): shuffle_trial(("steady", 2, 24), ("common", 4, 60)),
-    ("shuffled_order", True, "6 learners"): shuffle_trial(("fast", 6, 10)),
+    ("shuffled_order", False, "6 animals"): shuffle_trial(("steady", 6)),
+    ("shuffled_order", True, "6 learners"): shuffle_trial(("fast", 6), 10),
     ("own_past", False, "6 on one route"): past_trial(("common", 6)),
     ("own_past", True, "6 on their own routes"): past_trial(("steady", 6)),
 }
