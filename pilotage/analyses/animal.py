@@ -11,6 +11,7 @@ from pilotage.analyses.learning import information_gain, windows
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.prediction import habitual_route
 from pilotage.analyses.route import sample_route
+from pilotage.analyses.turns import indexed
 from pilotage.data.flights import Flights
 from pilotage.errors import InputError
 from pilotage.models.routes import build_route_model, route_data
@@ -20,18 +21,23 @@ from pilotage.settings import Config, Settings, resolve
 def route_model(flights: Flights, *, config: Config = None, **options: Any) -> pm.Model:
     """The PyMC model that `fit_route` samples, for prior and posterior predictive draws."""
     settings = resolve(config, **options)
-    resampled = flights.resample(settings.points, settings.index)
+    resampled = indexed(flights, settings).resample(settings.points, settings.index)
     return build_route_model(route_data(resampled, settings.route_priors))
 
 
 def fit_route(flights: Flights, *, config: Config = None, **options: Any) -> xr.DataTree:
-    """Fit one route to two or more flights (equations 2.1-2.4).
+    """Fit one route to two or more flights (equations 2.1-2.4), as `analyse_routes` does.
+
+    By default, loops are cut out first, since they would shift the flights against each other.
+    With ``index="time"`` or ``points="all"``, the flights are fitted as they are.
 
     Returns an ArviZ tree. Its attributes hold the diagnostics, ``converged``, and the evidence in
     nats as ``log_evidence`` and ``log_evidence_mcse``.
     """
     settings = resolve(config, **options)
-    return sample_route(flights.resample(settings.points, settings.index), settings)
+    return sample_route(
+        indexed(flights, settings).resample(settings.points, settings.index), settings
+    )
 
 
 def learning_curve(flights: Flights, *, config: Config = None, **options: Any) -> pd.DataFrame:
