@@ -43,7 +43,9 @@ class _Commands(click.Group):
             raise click.ClickException(f"{cause}. The same command resumes the run.") from None
 
 
-@click.group(cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="pilotage")
 def main() -> None:
     """Bayesian models of how animals find their way: routes, waypoints and cues."""
@@ -68,7 +70,7 @@ def tracks(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 
     INPUT is files or folders, which are searched recursively.
     """
-    from pilotage.report.track_wording import summary
+    from pilotage.report.tracks.wording import summary
 
     _tell(summary(pilotage.check_tracks(list(inputs), out=out, **options)), out)
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from pilotage.analyses.cues import estimates, strategy, wording
+from pilotage.analyses.cues import estimates, strategy
 from pilotage.analyses.cues.checks import predictive_checks
 from pilotage.analyses.cues.comparison import comparison_table, cue_table, fit_candidates
 from pilotage.analyses.cues.maximum import likelihood_ratio_tests, maxima
@@ -22,6 +22,7 @@ from pilotage.inference import store
 from pilotage.inference.diagnostics import diagnostics_table
 from pilotage.inference.tasks import CORES
 from pilotage.models.cues.priors import Priors
+from pilotage.report.cues import wording
 from pilotage.settings import Config, Settings, resolve
 from pilotage.study.cue_example import is_reconstruction
 from pilotage.study.folder import Folder, read_run, read_table

@@ -13,9 +13,9 @@ import pandas as pd
 
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
-from pilotage.report.geojson import routes_geojson
+from pilotage.report.maps.underlay import read_underlay
 from pilotage.report.results import find_animal
-from pilotage.report.underlay import read_underlay
+from pilotage.report.routes.geojson import routes_geojson
 from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.report import DrawingSettings
 from pilotage.study.folder import Folder, read_run, read_table
@@ -122,18 +122,18 @@ def _write(
 def _chapter(results: Any, settings: Settings, underlay: pd.DataFrame) -> Any:
     match _command(results):
         case "tracks":
-            from pilotage.report.track_chapter import track_chapter
+            from pilotage.report.tracks.chapter import track_chapter
 
             return track_chapter(results, settings, underlay)
         case "routes":
-            from pilotage.report.route_chapter import route_chapter
+            from pilotage.report.routes.chapter import route_chapter
 
             return route_chapter(results, underlay)
         case "forecast":
-            from pilotage.report.forecast_chapter import forecast_chapter
+            from pilotage.report.forecasts.chapter import forecast_chapter
 
             return forecast_chapter(results, underlay)
         case _:
-            from pilotage.report.cue_chapter import cue_chapter
+            from pilotage.report.cues.chapter import cue_chapter
 
             return cue_chapter(results)

@@ -11,7 +11,7 @@ from pilotage.analyses.controls.record import Control
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.inference.store import load_fits
-from pilotage.report import route_wording
+from pilotage.report.routes import wording as route_wording
 from pilotage.settings import Settings
 from pilotage.study.controls import load_controls, run_control
 from pilotage.study.folder import read_run, read_table, safe_name

@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import pilotage
-from pilotage.report import prose, shapes
-from pilotage.report.fit_figures import worst_first
+from pilotage.report import prose
+from pilotage.report.fits.figures import worst_first
+from pilotage.report.maps import shapes
+from pilotage.report.maps.underlay import visible
 from pilotage.report.style import to_files
-from pilotage.report.underlay import visible
 
 
 def test_the_papers_figures_are_saved_at_journal_size(results):

@@ -1,7 +1,7 @@
 import dataclasses
 
 from pilotage.report.references import cited
-from pilotage.report.route_methods import methods
+from pilotage.report.routes.methods import methods
 from pilotage.settings import resolve
 
 

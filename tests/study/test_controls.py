@@ -10,7 +10,7 @@ from pilotage.analyses.controls import fidelity, own_past
 from pilotage.analyses.controls.refits import route_gain
 from pilotage.data.tracks import read_tracks
 from pilotage.models.simulate import simulate_tracks
-from pilotage.report.control_figures import control_figures
+from pilotage.report.routes.control_figures import control_figures
 from pilotage.settings import resolve
 from pilotage.settings.controls import COSTLY, QUICK
 from pilotage.study.controls import run_controls

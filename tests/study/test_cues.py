@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from pilotage.analyses.cues.results import TABLES
 from pilotage.errors import InputError
-from pilotage.report.cue_figures import cue_figures, plot_choices, plot_weights
+from pilotage.report.cues.figures import cue_figures, plot_choices, plot_weights
 from pilotage.study.cue_example import squirrel_example
 from pilotage.study.cue_planning import plan_cues, simulate_choices
 from pilotage.study.cues import CueResults, analyse_cues

@@ -12,10 +12,10 @@ from matplotlib.ticker import LogLocator, NullLocator
 from pilotage.analyses.prediction import predict_flight
 from pilotage.inference.seeds import stream
 from pilotage.models.process import draw_flights
-from pilotage.report import cartography as draw
-from pilotage.report.fit_figures import kde
+from pilotage.report.fits.figures import kde
+from pilotage.report.maps import cartography as draw
 from pilotage.report.prose import figures
-from pilotage.report.route_methods import PARAMETERS
+from pilotage.report.routes.methods import PARAMETERS
 from pilotage.report.style import GREY, INK, PAGE, PALE, PALETTE, SKY, literal, panels, styled
 
 _DRAWS, _T = 20, np.linspace(0, 1, 100)

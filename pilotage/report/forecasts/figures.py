@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from pilotage.errors import InputError
-from pilotage.report import cartography as draw
+from pilotage.report.maps import cartography as draw
+from pilotage.report.maps.shapes import ends
 from pilotage.report.results import Forecasts, Key, label, spread
-from pilotage.report.route_figures import whole
-from pilotage.report.shapes import ends
+from pilotage.report.routes.figures import whole
 from pilotage.report.style import (
     BLUE,
     COLUMN,

@@ -7,9 +7,9 @@ import pandas as pd
 
 from pilotage.analyses.controls.record import Control
 from pilotage.inference.diagnostics import LEAST_ESS, MOST_R_HAT
-from pilotage.report import track_wording
 from pilotage.report.prose import count, figures, listing, metres, number, span
 from pilotage.report.results import Routes, keys, label, ranked
+from pilotage.report.tracks import wording as track_wording
 
 _MOST_MCSE, _NEAR_BITS, _FEW, _STABLE = 0.5, 2.0, 5, 0.8
 

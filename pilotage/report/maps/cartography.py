@@ -16,9 +16,9 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from pilotage.data.tracks import Tracks
+from pilotage.report.maps.underlay import visible
 from pilotage.report.prose import metres
 from pilotage.report.style import INK, PALE, RED, RELEASES, Look, literal
-from pilotage.report.underlay import visible
 
 HALO = [patheffects.withStroke(linewidth=2, foreground="white")]
 START: Look = {"marker": "^", "ms": 6, "mfc": INK, "mec": "white", "mew": 0.6, "ls": ""}

@@ -13,12 +13,12 @@ import pandas as pd
 from matplotlib.colors import to_hex
 
 from pilotage.data.tracks import Tracks
-from pilotage.report import shapes
+from pilotage.report.maps import shapes
+from pilotage.report.maps.underlay import visible
 from pilotage.report.prose import metres, number, seconds
 from pilotage.report.results import Key, label
 from pilotage.report.style import RELEASES
-from pilotage.report.track_wording import FATES, short_names
-from pilotage.report.underlay import visible
+from pilotage.report.tracks.wording import FATES, short_names
 
 _RADIUS = 6_378_137.0
 _BAR = 40  # steps of the bar that shows the fate of a journey's fixes

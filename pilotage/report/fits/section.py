@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from pilotage.inference.diagnostics import LEAST_ESS, MOST_R_HAT
-from pilotage.report.fit_figures import plot_chains, worst_first
+from pilotage.report.fits.figures import plot_chains, worst_first
 from pilotage.report.page import Block, Plot, Table
 from pilotage.report.prose import count
 

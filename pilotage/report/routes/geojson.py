@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 
 from pilotage.data.tracks import Tracks
-from pilotage.report import shapes
+from pilotage.report.maps import shapes
 from pilotage.report.results import Routes, by_animal
 
 # Without this member of the 2008 format, GIS software would take planar metres for degrees.

@@ -5,11 +5,11 @@ from functools import partial
 import pandas as pd
 
 from pilotage.data.tracks import Tracks
-from pilotage.report import track_wording as wording
-from pilotage.report.atlas import Atlas
-from pilotage.report.map_figures import MOST_MAPS, plot_journeys
+from pilotage.report.maps.atlas import Atlas
+from pilotage.report.maps.figures import MOST_MAPS, plot_journeys
+from pilotage.report.maps.shapes import regions
 from pilotage.report.page import Block, Chapter, Plot, Table, Widget
-from pilotage.report.shapes import regions
+from pilotage.report.tracks import wording
 from pilotage.settings import Settings
 
 

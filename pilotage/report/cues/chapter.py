@@ -1,9 +1,9 @@
 """The report of `pilotage cues`."""
 
-from pilotage.analyses.cues import wording
 from pilotage.analyses.cues.results import CueTables
-from pilotage.report.cue_figures import cue_figures
-from pilotage.report.fit_section import fit_section
+from pilotage.report.cues import wording
+from pilotage.report.cues.figures import cue_figures
+from pilotage.report.fits.section import fit_section
 from pilotage.report.page import Block, Chapter, Table, plots
 
 _TABLES = {

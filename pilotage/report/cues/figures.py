@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from pilotage.analyses.cues.results import CueTables
-from pilotage.report.cue_arrays import best_model, marked, plot_choices, plot_models, shown
+from pilotage.report.cues.arrays import best_model, marked, plot_choices, plot_models, shown
 from pilotage.report.style import (
     BLUE,
     GREY,

@@ -2,10 +2,10 @@
 
 from pilotage.analyses.controls import record
 from pilotage.models.routes import resolve_priors
-from pilotage.report import track_wording
 from pilotage.report.prose import figures, listing, metres
 from pilotage.report.results import Routes
-from pilotage.report.route_wording import sampling_methods
+from pilotage.report.routes.wording import sampling_methods
+from pilotage.report.tracks import wording as track_wording
 from pilotage.settings import Settings
 
 PARAMETERS = {

@@ -8,12 +8,9 @@ import pandas as pd
 import xarray as xr
 
 from pilotage.errors import InputError
-from pilotage.report import map_figures, route_figures, route_wording
-from pilotage.report.atlas import Atlas
-from pilotage.report.control_figures import control_figures
-from pilotage.report.fit_section import MOST_FITS, failure_table, fit_section
-from pilotage.report.gallery import MOST_ROUTES, plot_routes
-from pilotage.report.model_figures import plot_predictive, plot_priors
+from pilotage.report.fits.section import MOST_FITS, failure_table, fit_section
+from pilotage.report.maps import figures as map_figures
+from pilotage.report.maps.atlas import Atlas
 from pilotage.report.page import Block, Chapter, Heading, Plot, Table, Widget, plots
 from pilotage.report.prose import count, metres, number, span
 from pilotage.report.results import (
@@ -26,8 +23,13 @@ from pilotage.report.results import (
     rows_of,
     spread,
 )
-from pilotage.report.route_methods import loops, methods
-from pilotage.report.track_chapter import data_section, far_sites
+from pilotage.report.routes import figures as route_figures
+from pilotage.report.routes import wording as route_wording
+from pilotage.report.routes.control_figures import control_figures
+from pilotage.report.routes.gallery import MOST_ROUTES, plot_routes
+from pilotage.report.routes.methods import loops, methods
+from pilotage.report.routes.model_figures import plot_predictive, plot_priors
+from pilotage.report.tracks.chapter import data_section, far_sites
 
 
 def route_chapter(results: Routes, underlay: pd.DataFrame) -> Chapter:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, ScalarFormatter
 
-from pilotage.report.cartography import lines
+from pilotage.report.maps.cartography import lines
 from pilotage.report.results import Routes, by_animal, case_study, keys, label, ranked, rows_of
 from pilotage.report.style import (
     BLUE,

@@ -16,8 +16,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from pilotage.data.tracks import Tracks
-from pilotage.report import cartography as draw
-from pilotage.report import shapes
+from pilotage.report.maps import cartography as draw
+from pilotage.report.maps import shapes
+from pilotage.report.maps.underlay import read_underlay
 from pilotage.report.results import (
     Routes,
     by_animal,
@@ -36,7 +37,6 @@ from pilotage.report.style import (
     panels,
     styled,
 )
-from pilotage.report.underlay import read_underlay
 
 type Underlay = str | Path | pd.DataFrame | None
 MOST_MAPS = 6

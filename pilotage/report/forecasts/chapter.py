@@ -7,19 +7,19 @@ import pandas as pd
 import shapely
 
 from pilotage.errors import InputError
-from pilotage.report import track_wording
-from pilotage.report.atlas import Atlas
-from pilotage.report.fit_section import failure_table, fit_section
-from pilotage.report.forecast_figures import (
+from pilotage.report.fits.section import failure_table, fit_section
+from pilotage.report.forecasts.figures import (
     DRAWS,
     MOST_PANELS,
     plot_forecast_scores,
     plot_forecasts,
     simulated,
 )
+from pilotage.report.maps.atlas import Atlas
 from pilotage.report.page import Block, Chapter, Plot, Table, Widget
 from pilotage.report.results import Forecasts, label
-from pilotage.report.track_chapter import data_section
+from pilotage.report.tracks import wording as track_wording
+from pilotage.report.tracks.chapter import data_section
 
 _MOST_PATHS, _FEWEST_DRAWS = 4000, 5
 

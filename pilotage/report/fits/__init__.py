@@ -1,0 +1,1 @@
+"""What every report says and shows of its sampling."""

@@ -1,0 +1,1 @@
+"""Maps, on the page and as figures."""

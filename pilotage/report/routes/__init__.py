@@ -1,0 +1,1 @@
+"""The report on routes, learning, waypoints and controls."""
