@@ -2,7 +2,8 @@
 
 python benchmarks/forecasts.py ../shared              the default and the published model
 python benchmarks/forecasts.py ../shared --parts      the model without each of its parts
-python benchmarks/forecasts.py --simulated            animals that had no say in the model
+python benchmarks/forecasts.py ../shared --early      releases 2 and 3, with and without exploring
+python benchmarks/forecasts.py --simulated            animals whose flights are not the model's own
 
 The pigeon sets are scored by the folder's own tools/score_forecast.py, from the raw files.
 """
@@ -67,6 +68,15 @@ def pigeons(shared, models):
             )
 
 
+def early(shared):
+    for name, pattern in PATTERNS.items():
+        tracks = read_tracks(shared / "data" / name, pattern=pattern)
+        for model in ("repertoire", "no_exploring"):
+            scores = forecast_routes(tracks, **COMMON | PARTS[model] | {"from_release": 2}).scores
+            means = scores.query("release < 4").groupby("release")[["crps_m", "cover50", "cover90"]]
+            print(name, model, means.mean().round(2), sep="\n", flush=True)
+
+
 def simulated():
     print("animals             flights  energy m  last five m  50%   90%")
     studies = {name: simulate_tracks(*design, seed=7).fixes for name, design in ANIMALS.items()}
@@ -87,9 +97,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", type=Path, nargs="?", help="the folder with data/ and tools/")
     parser.add_argument("--parts", action="store_true")
+    parser.add_argument("--early", action="store_true")
     parser.add_argument("--simulated", action="store_true")
     arguments = parser.parse_args()
     if arguments.simulated or not arguments.shared:
         simulated()
-    if arguments.shared:
+    if arguments.shared and arguments.early:
+        early(arguments.shared)
+    elif arguments.shared:
         pigeons(arguments.shared, PARTS if arguments.parts else MODELS)

@@ -55,10 +55,10 @@ def forecast_release(
         # The worst R-hat of so many parameters needs more draws to fall below its limit.
         effort = settings.model_copy(update={"draws": 2 * settings.draws})
         fit = fits[name] = sample(posterior, name, effort, evidence=False)
-        draws = np.dstack([fit["posterior"][part].values for part in ("broad", "detail")])
+        draws = np.dstack([fit["posterior"].dataset[part].values for part in ("broad", "detail")])
         draws = rng.permutation(np.concatenate(draws))[:_PARAMETER_DRAWS]
     else:
-        draws = rng.normal(*prior, (_PARAMETER_DRAWS, len(PARAMETERS)))
+        draws = rng.normal(prior[0], prior[1], (_PARAMETER_DRAWS, len(PARAMETERS)))
     flight = NextFlight(draws, lessons.envelope())
     simulated = [
         flight.simulate(

@@ -214,7 +214,7 @@ def _rows(
     yield "diagnostics", done.diagnostics.assign(site=site, release=number)
     failed = [(site, number, name, f.message, f.details) for name, f in done.failures.items()]
     yield "failures", pd.DataFrame(failed, columns=_COLUMNS["failures"])
-    paths = {}
+    paths: dict[str, np.ndarray] = {}
     for piece, results in done.results.items():
         animals = [piece] if settings.published else release.animals
         paths |= dict(zip(animals, results["paths"]["paths"].values, strict=True))
@@ -239,6 +239,6 @@ def _rows(
             pd.DataFrame(labels | {"draw": np.indices(xy.shape[:2])[0].ravel()} | columns),
         )
     if scored := [animal for animal in paths if animal in release.flown]:
-        real, simulated = ([source[a] for a in scored] for source in (release.flown, paths))
+        real, simulated = [release.flown[a] for a in scored], [paths[a] for a in scored]
         rows = score_release(release.history, real, simulated, draws, settings.forecast_model)
         yield "scores", pd.DataFrame(rows)
