@@ -22,7 +22,9 @@ def demo(out: Path, config: Config = None, **options: Any) -> tuple[RouteResults
     """Analyse six simulated pigeons into ``out/routes`` and the squirrel table into ``out/cues``."""
     settings = resolve(config, **options)
     quiet = resolve(settings, report=False)
-    pigeons = simulate_tracks(6, 10, Behaviour(learning=3, angles=(25, 55)), prefix="simulated").fixes
+    pigeons = simulate_tracks(
+        6, 10, Behaviour(learning=3, angles=(25, 55), circling=0), prefix="simulated"
+    ).fixes
     routes = analyse_routes(pigeons, out=out / "routes", config=quiet)
     cues = analyse_cues(*squirrel_example(), out=out / "cues", config=quiet)
     with Folder(out) as folder:
