@@ -17,6 +17,8 @@ from pilotage.settings import Settings
 
 LEVEL = 0.9
 """The probability that bands and intervals hold."""
+MOST_WORK = 1e9
+"""The limit on fixes x flights^2 in one fit on unequal grids."""
 
 _DIMS = {
     **dict.fromkeys(["t", "flight"], ("fix",)),
@@ -43,11 +45,20 @@ def sample_route(flights: Flights, settings: Settings) -> xr.DataTree:
     """NUTS draws and the evidence for flights that are already resampled."""
     if len(flights) < 2:
         raise InputError("one journey cannot tell a route from a deviation: give two or more")
+    fixes, common = (
+        sum(map(len, flights.t)),
+        all(np.array_equal(t, flights.t[0]) for t in flights.t),
+    )
+    if fixes * (1 if common else len(flights) ** 2) > MOST_WORK:
+        raise InputError(
+            f"{len(flights)} journeys with {fixes:,} fixes would take many hours to fit: "
+            "resample them with the setting points, or fit fewer together"
+        )
     posterior = route_target(flights, settings)
     fit = sample(posterior, fit_name(flights), settings)
     own = {"release": np.array(flights.releases), "start": flights.start, "goal": flights.goal}
     arrays = {name: (_DIMS[name], values) for name, values in {**posterior.data, **own}.items()}
-    coords = {"fix": np.arange(sum(map(len, flights.t))), "coordinate": ["x", "y"]}
+    coords = {"fix": np.arange(fixes), "coordinate": ["x", "y"]}
     fit["observed_data"] = xr.Dataset({"flights": arrays.pop("xy")}, coords)
     fit["constant_data"] = xr.Dataset(arrays, coords | {"parameter": list(HYPERPARAMETERS)})
     return fit
