@@ -41,7 +41,7 @@ from .settings import Settings as Settings
 from .study.cue_example import squirrel_example as squirrel_example
 from .study.cue_planning import plan_cues as plan_cues
 from .study.cue_planning import simulate_choices as simulate_choices
-from .study.cues import CueResults as CueResults
+from .study.cue_results import CueResults as CueResults
 from .study.cues import analyse_cues as analyse_cues
 from .study.forecast import compare_forecasts as compare_forecasts
 from .study.forecast import forecast_routes as forecast_routes

@@ -117,5 +117,5 @@ def _tell(results: Any, out: Path) -> None:
     click.echo(results)
     report = click.get_current_context().params.get("report") is not False
     click.echo(f"\nResults: {out / 'report.html' if report else out}")
-    if failed := len(getattr(results, "failures", ())):
-        raise click.ClickException(f"{failed} pieces of work failed: see {out / 'failures.csv'}")
+    if len(getattr(results, "failures", ())):
+        raise click.ClickException(f"some work failed: see {out / 'failures.csv'}")

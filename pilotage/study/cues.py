@@ -1,12 +1,9 @@
 """From a table of choices to a folder of results: the whole analysis of a cue experiment."""
 
-import dataclasses
-from html import escape
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from pilotage.analyses.cues import estimates, strategy
 from pilotage.analyses.cues.checks import predictive_checks
@@ -17,68 +14,16 @@ from pilotage.analyses.cues.results import TABLES, CueTables
 from pilotage.analyses.cues.sensitivity import sensitivity_table
 from pilotage.data.cues.choices import Choices, read_choices
 from pilotage.data.cues.layouts import read_layouts
-from pilotage.errors import InputError
 from pilotage.inference import store
 from pilotage.inference.diagnostics import diagnostics_table
-from pilotage.inference.tasks import CORES
+from pilotage.inference.tasks import TaskFailure, run_tasks
 from pilotage.models.cues.priors import Priors
 from pilotage.report.cues import wording
 from pilotage.settings import Config, Settings, resolve
 from pilotage.study.cue_example import is_reconstruction
-from pilotage.study.folder import Folder, read_run, read_table
+from pilotage.study.cue_results import FITS, CueResults
+from pilotage.study.folder import Folder
 from pilotage.study.reporting import write_report
-
-_FITS = "fits/cues.nc"
-
-
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class CueResults(CueTables):
-    """What `analyse_cues` found: the tables of `CueTables`, and sentences about them."""
-
-    def findings(self) -> list[str]:
-        """What was found, in plain sentences with their uncertainty."""
-        return wording.findings(self)
-
-    def cautions(self) -> list[str]:
-        """Anything that should stop a reader from trusting the findings."""
-        return wording.cautions(self)
-
-    def methods(self) -> str:
-        """A methods paragraph, from the settings of this run."""
-        return wording.methods(self)
-
-    def save(self, out: str | Path) -> None:
-        """Write the tables, the fits and run.json into a folder."""
-        about = dict(self.about)
-        with Folder(out) as folder:
-            for name in TABLES:
-                table = getattr(self, name)
-                labelled = table.assign(data="reconstruction") if self.reconstruction else table
-                folder.write_table(name, labelled, csv=not table.empty)
-            folder.write_bytes(_FITS, store.to_bytes(self.fits))
-            folder.write_bytes("findings.txt", f"{self}\n".encode())
-            write_report(folder, Settings(**self.settings), self)
-            folder.write_run("cues", Settings(**self.settings), about.pop("inputs"), about=about)
-
-    @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        """The results that a run saved, without fitting again."""
-        run = read_run(folder)
-        if run["command"] != "cues":
-            raise InputError(f"{folder} holds the results of {run['command']}, not of cues")
-        tables: dict[str, Any] = {
-            name: read_table(folder, name).drop(columns="data", errors="ignore") for name in TABLES
-        }
-        fits, about = store.load_fits(Path(folder, _FITS)), run["about"] | {"inputs": run["inputs"]}
-        return cls(**tables, fits=fits, settings=run["settings"], about=about)
-
-    def __repr__(self) -> str:
-        return "\n".join([*(f"Caution: {text}" for text in self.cautions()), *self.findings()])
-
-    def _repr_html_(self) -> str:
-        items = "".join(f"<li>{escape(line)}</li>" for line in repr(self).splitlines())
-        shown = ["model", "max_loglik", "log_evidence", "posterior_probability", "elpd", "weight"]
-        return f"<ul>{items}</ul>{self.comparison[shown].round(2).to_html(index=False)}"
 
 
 def analyse_cues(
@@ -87,6 +32,7 @@ def analyse_cues(
     *,
     out: str | Path | None = None,
     config: Config = None,
+    client: Any = None,
     **options: Any,
 ) -> CueResults:
     """Fit and compare the cue models of Waisman et al. (2011) and their rivals.
@@ -98,8 +44,10 @@ def analyse_cues(
         ``animal`` where animals are named.
     layouts : path or DataFrame
         Columns ``test, feeder, x_cm, y_cm, row, col, feature, rewarded``.
-    out : the folder to write, if any.
-    config, options : settings, such as ``where="season=summer"``, ``by="experiment"`` or ``seed``.
+    out : a folder for the tables, fits, figures and report.
+    config : a TOML file of settings.
+    client : a Dask client. The fits depend on each other, so one worker runs them all.
+    **options : any setting, such as ``where="season=summer"``, ``by="experiment"`` or ``seed``.
 
     Examples
     --------
@@ -108,20 +56,33 @@ def analyse_cues(
     """
     settings = resolve(config, **options)
     read = read_choices(choices, read_layouts(layouts, settings.cues), settings)
-    cores = CORES.set(settings.jobs)
-    try:
-        with threadpool_limits(1):  # threads change how linear algebra rounds
-            results = _analyse(read, settings)
-    finally:
-        CORES.reset(cores)
-    if out is not None:
-        results.save(out)
+    task = {"cues": (read, Priors.of(read.trials.design, settings), settings)}
+    tables = dict(run_tasks(_analyse, task, settings, "Fitting cue models", client))["cues"]
+    if isinstance(tables, TaskFailure):
+        raise RuntimeError(
+            f"the cue models could not be fitted: {tables.message}\n{tables.details}"
+        )
+    with Folder(out) as folder:
+        results = CueResults(**vars(tables), folder=folder.path)
+        if out is not None:
+            _write(folder, results, read)
     return results
 
 
-def _analyse(read: Choices, settings: Settings) -> CueResults:
+def _write(folder: Folder, results: CueResults, read: Choices) -> None:
+    label = {"data": "reconstruction"} if results.reconstruction else {}
+    for name in TABLES:
+        table = getattr(results, name)
+        folder.write_table(name, table.assign(**label), csv=not table.empty)
+    write_report(folder, results.settings, results)
+    folder.write_bytes(FITS, store.to_bytes(results.trees))  # last, since it lands at once
+    inputs = {read.source: read.sha256, read.trials.design.source: read.trials.design.sha256}
+    folder.write_run("cues", results.settings, inputs, about=results.about)
+
+
+def _analyse(read: Choices, priors: Priors, settings: Settings) -> CueTables:
     trials, design = read.trials.ungrouped(), read.trials.design
-    priors, fitter = Priors.of(design, settings), Fitter(settings, max(len(read.trials.groups), 1))
+    fitter = Fitter(settings, max(len(read.trials.groups), 1))
     found = maxima(design, trials.totals())
     candidates = fit_candidates(trials, priors, fitter)
     held_out = {m: leave_one_out(p, priors, fitter) for m, p in candidates.posteriors.items()}
@@ -156,12 +117,11 @@ def _analyse(read: Choices, settings: Settings) -> CueResults:
         "greatest_evidence": strategy.greatest_evidence(design, distance).tolist(),
         "doubtful_elpd": [design.name(model) for model, h in held_out.items() if h.doubtful],
         "notes": [*design.notes, *read.notes],
-        "inputs": {read.source: read.sha256, design.source: design.sha256},
     }
     if about["reconstruction"]:
         for fit in fits.values():
             fit.attrs["data"] = wording.RECONSTRUCTION
-    return CueResults(
+    return CueTables(
         comparison=comparison_table(candidates, found, held_out),
         parameters=parameters,
         weights=weights,
@@ -178,7 +138,7 @@ def _analyse(read: Choices, settings: Settings) -> CueResults:
         differences=estimates.difference_table(grouped) if grouped else pd.DataFrame(),
         animals=estimates.animal_table(full),
         diagnostics=diagnostics_table(every_fit),
-        fits=fits,
-        settings=settings.model_dump(mode="json"),
+        trees=fits,
+        settings=settings,
         about=about,
     )

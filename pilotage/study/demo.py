@@ -6,7 +6,8 @@ from typing import Any
 from pilotage.models.simulate import Behaviour, simulate_tracks
 from pilotage.settings import Config, resolve
 from pilotage.study.cue_example import squirrel_example
-from pilotage.study.cues import CueResults, analyse_cues
+from pilotage.study.cue_results import CueResults
+from pilotage.study.cues import analyse_cues
 from pilotage.study.folder import Folder
 from pilotage.study.reporting import write_report
 from pilotage.study.route_results import RouteResults
@@ -19,7 +20,7 @@ NOTE = (
 
 
 def demo(out: Path, config: Config = None, **options: Any) -> tuple[RouteResults, CueResults]:
-    """Analyse six simulated pigeons into ``out/routes`` and the squirrel table into ``out/cues``."""
+    """Analyse simulated pigeons into ``out/routes`` and the squirrel table into ``out/cues``."""
     settings = resolve(config, **options)
     quiet = resolve(settings, report=False)
     pigeons = simulate_tracks(

@@ -23,7 +23,7 @@ from pilotage.study.folder import Folder, read_run, read_table
 _LOADERS = {
     "routes": ("route_results", "RouteResults"),
     "forecast": ("forecast_results", "ForecastResults"),
-    "cues": ("cues", "CueResults"),
+    "cues": ("cue_results", "CueResults"),
 }
 _COMMANDS = {"Tracks": "tracks"} | {kind: command for command, (_, kind) in _LOADERS.items()}
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 import xarray as xr
@@ -11,17 +11,17 @@ from pilotage.analyses.controls.record import Control
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.inference.store import load_fits
-from pilotage.report.routes import wording as route_wording
-from pilotage.settings import Settings
+from pilotage.report.routes import wording
 from pilotage.study.controls import load_controls, run_control
-from pilotage.study.folder import read_run, read_table, safe_name
+from pilotage.study.folder import read_table, safe_name
+from pilotage.study.results import Results
 from pilotage.study.tracks import load_tracks
 
 TABLES = ("learning", "summary", "routes", "waypoints", "trace", "bands", "diagnostics", "failures")
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class RouteResults:
+class RouteResults(Results):
     """The tables of `analyse_routes`. Each is also the CSV file of the same name.
 
     Attributes
@@ -32,11 +32,10 @@ class RouteResults:
     waypoints : a row a waypoint.
     trace : a row for each step of the greedy search, with its log Bayes factor.
     bands : the route at 201 indices, with the half-widths of its 90% band and a new flight's.
-    diagnostics : a row a NUTS fit.
-    failures : a row for each piece of work that ended in an error.
-    folder : where the draws lie; see `fits`.
     controls : the answers to a reviewer's questions, by name; see `control`.
     """
+
+    command = "routes"
 
     tracks: Tracks
     learning: pd.DataFrame
@@ -45,19 +44,7 @@ class RouteResults:
     waypoints: pd.DataFrame
     trace: pd.DataFrame
     bands: pd.DataFrame
-    diagnostics: pd.DataFrame
-    failures: pd.DataFrame
-    settings: Settings
-    folder: Path
     controls: dict[str, Control] = dataclasses.field(default_factory=dict)
-
-    @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        """The results that a run saved."""
-        settings = Settings(**read_run(folder)["settings"])
-        tables: dict[str, Any] = {name: read_table(folder, name) for name in TABLES}
-        tables["controls"] = load_controls(folder)
-        return cls(load_tracks(folder), **tables, settings=settings, folder=Path(folder))
 
     @property
     def journeys(self) -> pd.DataFrame:
@@ -65,21 +52,15 @@ class RouteResults:
         return self.tracks.journeys
 
     def findings(self) -> list[str]:
-        """What was found, in plain sentences with their uncertainty."""
-        return route_wording.findings(self)
+        return wording.findings(self)
 
     def cautions(self) -> list[str]:
-        """Anything that should stop a reader from trusting the findings."""
-        return route_wording.cautions(self)
+        return wording.cautions(self)
 
-    def __repr__(self) -> str:
-        return "\n".join([*(f"Caution: {text}" for text in self.cautions()), *self.findings()])
+    def methods(self) -> str:
+        from pilotage.report.routes.methods import methods  # its priors bring PyMC with them
 
-    def _repr_html_(self) -> str:
-        from pilotage.report.page import Table, summary_html
-
-        table = self.routes[["site", "animal", "route_bits", "has_route", "n_waypoints"]]
-        return summary_html(self.findings(), self.cautions(), Table("Routes", table, most=40))
+        return "\n\n".join(methods(self))
 
     def control(self, name: str, *, client: Any = None, **options: Any) -> Control:
         """Answer one question afresh, such as ``results.control("groups", by="sex")``.
@@ -89,9 +70,21 @@ class RouteResults:
         """
         return run_control(name, self, options, client)
 
-    def fits(self, animal: str, site: str | None = None) -> dict[str, xr.DataTree]:
-        """An animal's fits as ArviZ trees, by their names in `diagnostics`, its route's first."""
-        flights = self.tracks.flights(animal, site)
-        if len(flights) < 2:
-            raise InputError(f"{animal!r} has no fits: it has fewer than two usable journeys")
-        return load_fits(self.folder / "fits" / f"{safe_name(flights.site, flights.animal)}.nc")
+    def fits(self, animal: str | None = None, site: str | None = None) -> dict[str, xr.DataTree]:
+        """The fits of all animals or of one, as ArviZ trees. Each animal's route comes first."""
+        if animal is None:
+            chosen = [f for f in self.tracks.all_flights() if site in (None, f.site)]
+        else:
+            chosen = [self.tracks.flights(animal, site)]
+        files = [f"{safe_name(f.site, f.animal)}.nc" for f in chosen if len(f) > 1]
+        if not files:
+            raise InputError(f"{animal or site!r} has no fits: they need two usable journeys")
+        return {k: v for file in files for k, v in load_fits(self.folder / "fits" / file).items()}
+
+    @classmethod
+    def _read(cls, folder: Path, run: dict[str, Any]) -> dict[str, Any]:
+        tables = {name: read_table(folder, name) for name in TABLES}
+        return {**tables, "tracks": load_tracks(folder), "controls": load_controls(folder)}
+
+    def _overview(self) -> pd.DataFrame:
+        return self.routes[["site", "animal", "route_bits", "has_route", "n_waypoints"]]

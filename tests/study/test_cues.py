@@ -10,7 +10,9 @@ from pilotage.errors import InputError
 from pilotage.report.cues.figures import cue_figures, plot_choices, plot_weights
 from pilotage.study.cue_example import squirrel_example
 from pilotage.study.cue_planning import plan_cues, simulate_choices
-from pilotage.study.cues import CueResults, analyse_cues
+from pilotage.study.cue_results import CueResults
+from pilotage.study.cues import analyse_cues
+from pilotage.study.route_results import RouteResults
 from tests.cue_cases import six_places
 
 CHOICES, LAYOUTS = squirrel_example()
@@ -18,8 +20,8 @@ NESTED = ["chance", "EX", "IN", "UF", "EX+IN", "EX+UF", "IN+UF", "EX+IN+UF"]
 
 
 @pytest.fixture(scope="module")
-def squirrels():
-    return analyse_cues(CHOICES, LAYOUTS, report=False)
+def squirrels(tmp_path_factory):
+    return analyse_cues(CHOICES, LAYOUTS, out=tmp_path_factory.mktemp("cues"), report=False)
 
 
 def draw_all(results):
@@ -41,16 +43,24 @@ def test_the_example_gives_the_papers_conclusions(squirrels):
     assert p["IN"] < 0.01 < 0.05 < p[["EX+IN+UF", "prior"]].min()
 
 
-def test_saved_results_load_as_they_were_and_stay_labelled(squirrels, tmp_path):
-    squirrels.save(tmp_path)
-    loaded = CueResults.load(tmp_path)
+def test_saved_results_load_as_they_were_and_stay_labelled(squirrels):
+    loaded = CueResults.load(squirrels.folder)
     for name in TABLES:
         if len(table := getattr(squirrels, name)):
             pd.testing.assert_frame_equal(getattr(loaded, name), table)
-            assert (pd.read_csv(tmp_path / f"{name}.csv")["data"] == "reconstruction").all()
+            assert (pd.read_csv(loaded.folder / f"{name}.csv")["data"] == "reconstruction").all()
     assert (repr(loaded), loaded.methods()) == (repr(squirrels), squirrels.methods())
-    assert loaded.fits["EX+IN"]["posterior"].equals(squirrels.fits["EX+IN"]["posterior"])
-    assert json.loads((tmp_path / "run.json").read_text())["about"]["reconstruction"]
+    assert loaded.fits()["EX+IN"]["posterior"].equals(squirrels.fits()["EX+IN"]["posterior"])
+    assert json.loads((loaded.folder / "run.json").read_text())["about"]["reconstruction"]
+    assert loaded.failures.empty and "posterior_probability" in loaded._repr_html_()
+    with pytest.raises(InputError, match="results of cues, not of routes"):
+        RouteResults.load(loaded.folder)
+
+
+def test_a_scheduler_is_not_ignored(tmp_path):
+    with pytest.raises(InputError, match="cannot reach the scheduler"):
+        analyse_cues(CHOICES, LAYOUTS, out=tmp_path / "out", scheduler="nonsense://")
+    assert not (tmp_path / "out").exists()
 
 
 def test_the_reconstruction_is_recognised_in_any_form(squirrels):

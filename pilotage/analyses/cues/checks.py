@@ -10,13 +10,13 @@ from scipy.special import xlogy
 from pilotage.analyses.cues.comparison import Candidates
 from pilotage.analyses.cues.maximum import Maximum
 from pilotage.analyses.cues.posterior import Posterior, labelled
+from pilotage.analyses.cues.results import EVERY_LAYOUT, PRIOR
 from pilotage.analyses.cues.strategy import place_table
 from pilotage.data.cues.design import Model, Trials
 from pilotage.inference.seeds import stream
 from pilotage.models.cues.logit import log_choice
 from pilotage.models.cues.simulate import choose
 
-PRIOR, EVERY_LAYOUT = "prior", "all layouts"
 _DRAWS = 1000
 
 

@@ -6,11 +6,15 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from pilotage.settings import Settings
+
 CLEAR = 0.95
 """The probability from which a claim counts as established."""
+PRIOR, EVERY_LAYOUT = "prior", "all layouts"
+"""In the predictive checks: the prior as a model, and the layouts together as a test."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CueTables:
     """Each table is also the CSV file of the same name, and is empty where it does not apply.
 
@@ -31,7 +35,7 @@ class CueTables:
     groups, differences : with ``by``, each group's weights and the differences between them.
     animals : each named animal's weights.
     diagnostics : a row a NUTS fit.
-    fits : ArviZ trees, by their names in `diagnostics`; refits made for a check are not kept.
+    trees : the draws for ArviZ, by their names in `diagnostics`.
     settings : the settings of the run.
     about : facts about the data and the run, such as ``trials`` and ``full_model``.
     """
@@ -50,8 +54,8 @@ class CueTables:
     differences: pd.DataFrame
     animals: pd.DataFrame
     diagnostics: pd.DataFrame
-    fits: dict[str, xr.DataTree]
-    settings: dict[str, Any]
+    trees: dict[str, xr.DataTree]
+    settings: Settings
     about: dict[str, Any]
 
     @property

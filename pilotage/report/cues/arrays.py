@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from scipy.spatial.distance import pdist
 
 from pilotage.analyses.cues.results import CueTables
+from pilotage.errors import InputError
 from pilotage.report.style import BLUE, GREY, INK, PAGE, PALE, RED, SKY, literal, panels, styled
 
 MOST_LAYOUTS = 8
@@ -34,7 +35,7 @@ def shown(results: CueTables, model: str) -> pd.DataFrame:
     """A model's predictions with their places, in the layouts that had most trials."""
     table = results.predictions[results.predictions["model"] == model]
     if table.empty:
-        raise ValueError(f"there is no model {model!r}")
+        raise InputError(f"there is no model {model!r}")
     tests = table.groupby("test", sort=False)["trials"].first().nlargest(MOST_LAYOUTS).index
     return table[table["test"].isin(tests)].merge(results.places, on=["test", "feeder"])
 

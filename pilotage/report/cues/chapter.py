@@ -45,14 +45,13 @@ def cue_chapter(results: CueTables) -> Chapter:
             for name, heading in tables.items()
             if len(getattr(results, name))
         ]
-    label = f" {wording.RECONSTRUCTION}" * results.reconstruction
     sections["Diagnostics"] = fit_section(
-        "cue_chains", results.diagnostics, lambda row: results.fits.get(row["fit"])
+        "cue_chains", results.diagnostics, lambda row: results.trees.get(row["fit"])
     )
     return Chapter(
         "Cues",
         wording.findings(results),
         wording.cautions(results),
         sections,
-        [wording.methods(results) + label],
+        wording.methods(results),
     )

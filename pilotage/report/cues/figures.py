@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from pilotage.analyses.cues.results import CueTables
+from pilotage.errors import InputError
 from pilotage.report.cues.arrays import best_model, marked, plot_choices, plot_models, shown
 from pilotage.report.style import (
     BLUE,
@@ -213,7 +214,7 @@ def plot_differences(results: CueTables, axes: Any = None) -> Figure:
     """With ``by``: the weights of each group, and each against the first, on two axes."""
     groups, differences = results.groups, results.differences
     if groups.empty:
-        raise ValueError("these results have no groups: analyse them with by=COLUMN")
+        raise InputError("these results have no groups: analyse them with by=COLUMN")
     first = groups["group"].iloc[0]
     differences = differences[differences["minus"] == first]
     figure, grid = panels(axes, (PAGE, min(1.0 + 0.17 * len(groups), 9)), 1, 2)
@@ -227,7 +228,7 @@ def plot_differences(results: CueTables, axes: Any = None) -> Figure:
         ax.axvline(0, color=GREY, linewidth=0.6, zorder=0)
     grid[0].set_xlabel("Weight (log odds)")
     grid[1].set_xlabel("Difference in weight (log odds)")
-    by = literal(results.settings["by"], 16)
+    by = literal(str(results.settings.by), 16)
     letter(grid, f"By {by}", f"Against {by} {literal(first, 16)}")
     return marked(figure, results)
 
@@ -236,7 +237,7 @@ def plot_differences(results: CueTables, axes: Any = None) -> Figure:
 def plot_animals(results: CueTables, axes: Any = None) -> Figure:
     """Each named animal's weights, in the order of the first cue; one of the axes for each cue."""
     if results.animals.empty:
-        raise ValueError("these results have no named animals")
+        raise InputError("these results have no named animals")
     cues = results.of_full_model(results.weights).to_dict("records")
     table = results.animals.set_index(["cue", "animal"])
     order = table.loc[cues[0]["cue"]].sort_values("median", kind="stable").index
@@ -260,7 +261,7 @@ def plot_animals(results: CueTables, axes: Any = None) -> Figure:
 
 def _weights(results: CueTables) -> np.ndarray:
     """The full model's draws (draw, cue)."""
-    draws = results.fits[results.about["full_model"]]["posterior"]["weight"].to_numpy()
+    draws = results.trees[results.about["full_model"]]["posterior"]["weight"].to_numpy()
     return draws.reshape(-1, draws.shape[-1])
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pilotage.analyses.cues.checks import EVERY_LAYOUT, PRIOR
-from pilotage.analyses.cues.results import CLEAR, CueTables
+from pilotage.analyses.cues.results import CLEAR, EVERY_LAYOUT, PRIOR, CueTables
 from pilotage.analyses.cues.strategy import ALL
+from pilotage.report.fits.wording import fit_cautions, sampling_methods
+from pilotage.report.prose import count
 
 RECONSTRUCTION = (
     "These counts are a reconstruction, not observations: they were found by search to match the "
@@ -36,27 +37,28 @@ def cautions(results: CueTables) -> list[str]:
     return [*label, *(s for part in parts for s in part(results)), *results.about["notes"]]
 
 
-def methods(results: CueTables) -> str:
-    """A paragraph for a paper, from the settings of this run."""
+def methods(results: CueTables) -> list[str]:
+    """Paragraphs for a paper."""
     about, settings = results.about, results.settings
     priors = ", ".join(f"{cue} {sd:g}" for cue, sd in about["weight_prior_sd"].items())
     animals = (
         "Each animal had weights of its own, normally distributed about the typical ones with "
-        f"half-normal standard deviations (scale {settings['animal_prior_sd']:g}). "
+        f"half-normal standard deviations (scale {settings.animal_prior_sd:g}). "
     )
-    return (
+    model = (
         f"We analysed {_data(about)} with the cue-combination model of Waisman, Lucas, Griffiths "
         "and Jacobs (2011), in which each place is chosen with its posterior probability. Cue "
         "weights (log odds) had normal priors about zero, half-normal for distance cues, with "
         f"standard deviations {priors}. {animals if about['animals'] else ''}Every subset of the "
-        f"cues was fitted in Pilotage with PyMC and the No-U-Turn sampler ({settings['chains']} "
-        f"chains of at least {settings['draws']} draws). Strict hierarchies, the majority rule and "
-        "choosing the most probable place were fitted by quadrature, with a lapse rate of prior "
-        f"mean {settings['lapse_prior_mean']:g}. Models were compared at equal prior odds by their "
+        "cues was sampled. Strict hierarchies, the majority rule and choosing the most probable "
+        "place were fitted by quadrature, with a lapse rate of prior mean "
+        f"{settings.lapse_prior_mean:g}. Models were compared at equal prior odds by their "
         "evidence, from bridge sampling (Meng and Wong 1996), and by leaving out one "
         f"{about['unit']} at a time (PSIS-LOO; Vehtari, Gelman and Gabry 2017). Intervals are "
         "central 95% credible intervals."
     )
+    label = [RECONSTRUCTION] * results.reconstruction
+    return [model, sampling_methods(settings, results.diagnostics), *label]
 
 
 def probability(value: float) -> str:
@@ -70,14 +72,13 @@ def _interval(row: Mapping[Any, Any], prefix: str = "", form: str = ".2f", unit:
 
 
 def _data(about: dict[str, Any]) -> str:
-    kind = "reconstructed choices" if about["reconstruction"] else "choices"
+    choices = count(about["trials"], "reconstructed " * about["reconstruction"] + "choice")
     animals = f" by {about['animals']} animals" if about["animals"] else ""
-    layouts = f"{about['layouts']} layout{'s' * (about['layouts'] > 1)}"
-    return f"{about['trials']:,} {kind}{animals} in {layouts}"
+    return f"{choices}{animals} in {count(about['layouts'], 'layout')}"
 
 
 def _scope(results: CueTables) -> Iterator[str]:
-    where = " and ".join(results.settings["where"])
+    where = " and ".join(results.settings.where)
     pooled = "" if results.about["animals"] else ", each taken as independent of the others"
     yield f"The analysis covers {_data(results.about)}{f' with {where}' if where else ''}{pooled}."
 
@@ -162,7 +163,7 @@ def _majority(results: CueTables) -> Iterator[str]:
 
 
 def _differences(results: CueTables) -> Iterator[str]:
-    rows, by = results.differences.to_dict("records"), results.settings["by"]
+    rows, by = results.differences.to_dict("records"), results.settings.by
     if len(rows) > 18:
         clear = [row for row in rows if row["lower"] > 0 or row["upper"] < 0]
         yield f"Of {len(rows)} differences by {by}, {len(clear)} have an interval without zero."
@@ -254,9 +255,7 @@ def _priors(results: CueTables) -> Iterator[str]:
 
 
 def _computation(results: CueTables) -> Iterator[str]:
-    diagnostics = results.diagnostics
-    if failed := diagnostics.loc[~diagnostics["converged"], "fit"].tolist():
-        yield f"These fits did not converge: {', '.join(failed)}. Raise draws and tune."
+    yield from fit_cautions(results.diagnostics)
     if doubtful := results.about["doubtful_elpd"]:
         yield f"Too many Pareto k are high: distrust the elpd of {', '.join(doubtful)}."
     if (results.cues["log_bf_mcse"] > _MOST_MCSE).any():

@@ -2,9 +2,9 @@
 
 from pilotage.analyses.controls import record
 from pilotage.models.routes import resolve_priors
+from pilotage.report.fits.wording import sampling_methods
 from pilotage.report.prose import figures, listing, metres
 from pilotage.report.results import Routes
-from pilotage.report.routes.wording import sampling_methods
 from pilotage.report.tracks import wording as track_wording
 from pilotage.settings import Settings
 
@@ -30,8 +30,8 @@ def methods(results: Routes) -> list[str]:
     paragraphs = [
         f"{track_wording.methods(results.tracks, settings)} {_model(results)}",
         f"{_MEASURES} {_verdict(settings)} {loops(settings)} {_waypoints(settings)}",
-        f"{sampling_methods(results)} Evidence came from bridge sampling (Meng and Wong 1996) or "
-        "from importance sampling checked by Pareto k (Vehtari et al. 2024).",
+        f"{sampling_methods(settings, results.diagnostics)} Evidence came from bridge sampling "
+        "(Meng and Wong 1996) or importance sampling checked by Pareto k (Vehtari et al. 2024).",
         controls,
     ]
     return [paragraph for paragraph in paragraphs if paragraph]

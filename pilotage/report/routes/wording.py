@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pilotage.analyses.controls.record import Control
-from pilotage.inference.diagnostics import LEAST_ESS, MOST_R_HAT
+from pilotage.report.fits.wording import failure_cautions, fit_cautions
 from pilotage.report.prose import count, figures, listing, metres, number, span
 from pilotage.report.results import Routes, keys, label, ranked
 from pilotage.report.tracks import wording as track_wording
@@ -146,22 +146,9 @@ def _stage(rows: pd.DataFrame, measure: str) -> str:
     return f"{median} bits{quartiles} at release{plural} {span(rows['release'])}"
 
 
-def fit_cautions(diagnostics: pd.DataFrame, failures: pd.DataFrame) -> Iterator[str]:
-    """Work that failed, and fits that did not converge."""
-    if len(failures):
-        yield (
-            f"{count(len(failures), 'piece')} of work failed, so the results are incomplete (see "
-            f"failures.csv). The first error: {failures['error'].iloc[0]}"
-        )
-    if len(missed := diagnostics.loc[~diagnostics["converged"].astype(bool), "fit"]):
-        yield (
-            f"{len(missed):,} of {count(len(diagnostics), 'fit')} did not converge: "
-            f"{listing(missed, 3)}. Raise draws, tune or reruns."
-        )
-
-
 def _computation(results: Routes) -> Iterator[str]:
-    yield from fit_cautions(results.diagnostics, results.failures)
+    yield from failure_cautions(results.failures)
+    yield from fit_cautions(results.diagnostics)
     judged, learning = ranked(results), results.learning
     if len(judged) and len(doubtful := judged[~judged["reliable"].astype(bool)]):
         yield f"A numerical check failed for the route or waypoints of {_names(results, doubtful)}."
@@ -221,20 +208,3 @@ def _choices(results: Routes) -> Iterator[str]:
             f"MIG and route gain are at {settings.points} points a journey, and cannot be compared "
             "with those at the usual 100. At fine resolutions, roughness swamps them."
         )
-
-
-def sampling_methods(results: Routes) -> str:
-    """How the fits were sampled and checked."""
-    settings, diagnostics = results.settings, results.diagnostics
-    reruns = (
-        f" Those that missed were rerun with more effort, up to {count(settings.reruns, 'time')}."
-    )
-    return (
-        "Models were fitted in Pilotage with PyMC (Abril-Pla et al. 2023) and the No-U-Turn "
-        f"sampler (Hoffman and Gelman 2014) of nutpie: {settings.chains} chains of "
-        f"{settings.draws} draws after {settings.tune} tuning steps, seed {settings.seed}. Fits "
-        f"needed R-hat of at most {MOST_R_HAT}, a bulk effective sample size of at least "
-        f"{LEAST_ESS} and no divergences (Vehtari et al. 2021), as computed by ArviZ (Kumar et al. "
-        f"2019).{reruns * bool(settings.reruns)} Of {count(len(diagnostics), 'fit')}, "
-        f"{int(diagnostics['converged'].sum()):,} passed."
-    )
