@@ -20,7 +20,9 @@ class Mixture:
         """Independent draws, shape (count, size)."""
         normal = rng.standard_normal((count, self.centres.shape[1]))
         standard = normal / np.sqrt(rng.chisquare(self.freedom, (count, 1)) / self.freedom)
-        blocks = np.split(standard, rng.multinomial(count, self.weights).cumsum()[:-1])
+        blocks = np.split(
+            standard, rng.multinomial(count, self.weights / self.weights.sum()).cumsum()[:-1]
+        )
         parts = zip(self.centres, self.factors, blocks, strict=True)
         return np.concatenate([centre + block @ factor.T for centre, factor, block in parts])
 
