@@ -93,7 +93,7 @@ def shuffles(name, animal):
 
 @cache
 def pasts(name, animal):
-    company = [flights(name, other)[-3:] for other in names(name, 14)]
+    company = [flights(name, other)[-3:] for other in names(name, 28)]
     return (
         own_past.score(flights(name, animal)[-3:], company, SETTINGS).results["gains"].to_pandas()
     )
@@ -203,7 +203,7 @@ def shuffle_trial(size, most=None):
 
 
 def past_trial(size):
-    return lambda rng: refitted(own_past, choose(rng, size, most=14), "gains", pasts)
+    return lambda rng: refitted(own_past, choose(rng, size, most=28), "gains", pasts)
 
 
 BITS, FOUND = {"bits": scores}, {"waypoints": found}
