@@ -1,5 +1,8 @@
 """The ``pilotage`` command. Each subcommand imports what it needs only once it runs."""
 
+import threading
+import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +10,11 @@ import click
 
 import pilotage
 from pilotage.cli.options import settings_options
-from pilotage.cli.viewing import COMMANDS
 from pilotage.errors import InputError
 from pilotage.settings.controls import ControlSettings
 from pilotage.settings.cues import CueSettings
 from pilotage.settings.forecast import ForecastSettings
-from pilotage.settings.report import ReportSettings
+from pilotage.settings.report import DrawingSettings, ReportSettings, ViewSettings
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.run import RunSettings
 from pilotage.settings.sampling import SamplingSettings
@@ -21,6 +23,7 @@ from pilotage.settings.waypoints import WaypointSettings
 
 _COMMON = (ReportSettings, SamplingSettings, RunSettings)
 _inputs = click.argument("inputs", nargs=-1, required=True, type=Path, metavar="INPUT...")
+_folder = click.argument("folder", type=Path, metavar="DIR")
 _out = click.option(
     "--out", required=True, type=Path, metavar="DIR", help="Folder for the results."
 )
@@ -43,9 +46,7 @@ class _Commands(click.Group):
             raise click.ClickException(f"{cause}. The same command resumes the run.") from None
 
 
-@click.group(
-    cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="pilotage")
 def main() -> None:
     """Bayesian models of how animals find their way: routes, waypoints and cues."""
@@ -58,7 +59,7 @@ def demo(out: Path, **options: Any) -> None:
     """Run both analyses on built-in examples, and write a report."""
     from pilotage.study import demo
 
-    _tell("\n\n".join(map(str, (demo.NOTE, *demo.demo(out, **options)))), out)
+    _tell(out, demo.NOTE, *demo.demo(out, **options))
 
 
 @main.command()
@@ -72,7 +73,7 @@ def tracks(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
     """
     from pilotage.report.tracks.wording import summary
 
-    _tell(summary(pilotage.check_tracks(list(inputs), out=out, **options)), out)
+    _tell(out, summary(pilotage.check_tracks(list(inputs), out=out, **options)))
 
 
 @main.command()
@@ -84,7 +85,7 @@ def routes(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 
     INPUT is files or folders, which are searched recursively.
     """
-    _tell(pilotage.analyse_routes(list(inputs), out=out, **options), out)
+    _tell(out, pilotage.analyse_routes(list(inputs), out=out, **options))
 
 
 @main.command()
@@ -96,7 +97,7 @@ def forecast(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 
     INPUT is files or folders, which are searched recursively.
     """
-    _tell(pilotage.forecast_routes(list(inputs), out=out, **options), out)
+    _tell(out, pilotage.forecast_routes(list(inputs), out=out, **options))
 
 
 @main.command()
@@ -109,13 +110,38 @@ def cues(choices: Path, layouts: Path, out: Path, **options: Any) -> None:
 
     CHOICES is a table with a row a trial, or rows of counts.
     """
-    _tell(pilotage.analyse_cues(choices, layouts, out=out, **options), out)
+    _tell(out, pilotage.analyse_cues(choices, layouts, out=out, **options))
 
 
-def _tell(results: Any, out: Path) -> None:
+@main.command()
+@_folder
+@click.option("--open/--no-open", "browse", default=True, help="Open the report in a browser.")
+@settings_options(ViewSettings)
+def view(folder: Path, browse: bool, **options: Any) -> None:
+    """Serve a report to this computer alone, with background tiles under its maps.
+
+    The tiles' server learns which area you look at, but gets none of your data.
+    """
+    with pilotage.report_server(folder, **options) as server, suppress(KeyboardInterrupt):
+        address = f"http://127.0.0.1:{server.server_port}/"
+        click.echo(f"Serving {folder} at {address} until Ctrl-C")
+        if browse:  # a browser in the terminal would not return
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.serve_forever()
+
+
+@main.command()
+@_folder
+@settings_options(DrawingSettings)
+def report(folder: Path, **options: Any) -> None:
+    """Draw the report and figures of saved results again, without fitting."""
+    click.echo(f"Report: {pilotage.rebuild_report(folder, **options)}")
+
+
+def _tell(out: Path, *results: Any) -> None:
     """Print the findings, and end with status 1 if any work failed."""
-    click.echo(results)
-    report = click.get_current_context().params.get("report") is not False
-    click.echo(f"\nResults: {out / 'report.html' if report else out}")
-    if len(getattr(results, "failures", ())):
-        raise click.ClickException(f"some work failed: see {out / 'failures.csv'}")
+    report = out / "report.html"
+    click.echo("\n\n".join([*map(str, results), f"Results: {report if report.exists() else out}"]))
+    for own in results:
+        if len(getattr(own, "failures", ())):
+            raise click.ClickException(f"some work failed: see {own.folder / 'failures.csv'}")

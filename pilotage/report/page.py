@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pilotage.report import prose
+from pilotage.analyses import prose
 from pilotage.report.references import cited
 from pilotage.report.style import to_files
 

@@ -11,6 +11,7 @@ from pilotage.analyses.controls.findings import KEYS, Findings
 from pilotage.analyses.controls.measures import MEASURES, SLOPES, Measure, trends
 from pilotage.analyses.controls.record import ALPHA, LEAST_ANIMALS, Control, effects, estimate
 from pilotage.analyses.controls.statistics import LinearFit, holm
+from pilotage.analyses.prose import listing, p_value
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.settings import Settings
@@ -93,7 +94,7 @@ def groups(findings: Findings, settings: Settings) -> Control | None:
         table.loc[overall, "p_adjusted"] = holm(table.loc[overall, "p"])
     verdict, sentences = _answer(table, each)
     if left := sorted(set(labels["group"]) - set(each["group"])):
-        sentences.append(f"Left out for want of animals: {record.listing(left)}.")
+        sentences.append(f"Left out for want of animals: {listing(left)}.")
     if unlabelled := len(findings.flights) - len(labels):
         sentences.append(f"Animals without a {by}, also left out: {unlabelled}.")
     several = by != "site" and each["site"].nunique() > 1
@@ -151,8 +152,8 @@ def _answer(table: pd.DataFrame, each: pd.DataFrame) -> tuple[record.Verdict, li
         return f"{row['comparison'].removeprefix(start)}, {estimate(row, True, p)}"
 
     def tests(chosen: list[Any]) -> str:
-        return record.listing(
-            f"{MEASURES[r['measure']].label} ({record.p_value(r['p_adjusted'])})" for r in chosen
+        return listing(
+            f"{MEASURES[r['measure']].label} ({p_value(r['p_adjusted'])})" for r in chosen
         )
 
     rates = [row for row in rows("rate: any") if np.isfinite(row["p"])]

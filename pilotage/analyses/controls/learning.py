@@ -20,6 +20,7 @@ from pilotage.analyses.controls.statistics import (
     orders,
     permutation_p,
 )
+from pilotage.analyses.prose import listing, p_value
 from pilotage.inference.seeds import stream
 from pilotage.settings import Settings
 
@@ -86,11 +87,11 @@ def _answer(rows: list[dict], shuffled: list[dict]) -> tuple[record.Verdict, str
     sentences = [record.opening(verdict, animals)]
     for improved, words in ((True, "improved"), (False, "got worse")):
         if names := [name for name, better in clear.items() if better == improved]:
-            sentences.append(f"Over {animals} animals, {record.listing(names)} {words}.")
+            sentences.append(f"Over {animals} animals, {listing(names)} {words}.")
     changes = (f"{MEASURES[r['measure']].label} {estimate(r, True, 'p_adjusted')}" for r in rows)
     sentences.append(f"Mean trends: {'; '.join(changes)}.")
-    against = (f"{record.p_value(r['p'])} for {MEASURES[r['measure']].label}" for r in shuffled)
-    sentences.append(f"Against shuffled orders of the same journeys, {record.listing(against)}.")
+    against = (f"{p_value(r['p'])} for {MEASURES[r['measure']].label}" for r in shuffled)
+    sentences.append(f"Against shuffled orders of the same journeys, {listing(against)}.")
     if clear and animals < record.FEW_ANIMALS:
         sentences.append("With so few animals, the intervals lean on normally distributed slopes.")
     return verdict, " ".join(sentences)

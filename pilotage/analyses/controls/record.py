@@ -1,12 +1,13 @@
 """What every control returns, and the phrases that its answer is made of."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+
+from pilotage.analyses.prose import p_value, sentences
 
 type Verdict = Literal["yes", "no", "unclear", "too few"]
 type Row = Mapping[str, Any]
@@ -96,18 +97,7 @@ def reservation(verdict: Verdict, row: Row) -> str:
     return ""
 
 
-def p_value(p: float) -> str:
-    """A p-value as journals print it."""
-    return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
-
-
-def listing(items: Iterable[str]) -> str:
-    """Items as in a sentence: a, b and c."""
-    *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
-
-
 def methods(controls: Iterable[Control]) -> str:
     """The controls' methods as one paragraph, in which no sentence is repeated."""
-    sentences = (s for control in controls for s in re.split(r"(?<=\.) (?=[A-Z])", control.methods))
-    return " ".join(filter(None, dict.fromkeys(sentences)))
+    said = (sentence for control in controls for sentence in sentences(control.methods))
+    return " ".join(filter(None, dict.fromkeys(said)))

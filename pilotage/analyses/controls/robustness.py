@@ -17,6 +17,7 @@ from pilotage.analyses.controls.refits import METHOD, Refit, as_outcome, doubts,
 from pilotage.analyses.habit import find_habit
 from pilotage.analyses.learning import windows
 from pilotage.analyses.outcome import Outcome
+from pilotage.analyses.prose import listing, p_value, span
 from pilotage.data.flights import Flights
 from pilotage.models.routes import resolve_priors
 from pilotage.settings import Settings
@@ -100,7 +101,7 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
     verdict: record.Verdict = "yes" if survived else "no"
     opening = f"Yes, under all {len(labels)} variants." if survived else "Not all of them."
     methods = (
-        f"The analysis was repeated under {len(labels)} variants ({record.listing(labels)}), with "
+        f"The analysis was repeated under {len(labels)} variants ({listing(labels)}), with "
         f"route gain by {METHOD}. A conclusion counted as surviving if the test of the trend in "
         f"route gain, and of any difference in it between groups, gave the same answer at {ALPHA}, "
         f"and if {LEAST_SHARE}% of the verdicts on routes were unchanged and {LEAST_SHARE}% of the "
@@ -156,26 +157,22 @@ def _answer(table: pd.DataFrame) -> tuple[list[str], bool]:
     for measure, rows in table.groupby("measure", sort=False):
         if measure in SHARES:
             broken = rows["estimate"] < LEAST_SHARE
-            words = f"{_range(rows['estimate'])}% of {SHARES[str(measure)]} were unchanged"
+            words = f"{span(rows['estimate'], number)}% of {SHARES[str(measure)]} were unchanged"
         elif rows["p"].notna().all():
             found = (rows["p"] < ALPHA) * np.where(rows["estimate"] < 0, -1, 1)
             broken, first = found != found.iloc[0], rows.iloc[0]
             words = f"{_TESTS[str(measure)]} was "
             if np.isfinite(first["estimate"]):
-                words += f"{_range(rows['estimate'], True)} {first['unit']}, and "
-            words += (
-                f"{'clear' if found.iloc[0] else 'not clear'} as run ({record.p_value(first['p'])})"
-            )
+                words += (
+                    f"{span(rows['estimate'], lambda v: number(v, True))} {first['unit']}, and "
+                )
+            words += f"{'clear' if found.iloc[0] else 'not clear'} as run ({p_value(first['p'])})"
             words += "" if broken.any() else " and in every variant"
         else:
             continue
         if broken.any():
             survived = False
             lapse = f"under {LEAST_SHARE}%" if measure in SHARES else "otherwise"
-            words += f", but {lapse} with {record.listing(rows.loc[broken, 'comparison'])}"
+            words += f", but {lapse} with {listing(rows.loc[broken, 'comparison'])}"
         sentences.append(f"{words[0].upper()}{words[1:]}.")
     return sentences, survived
-
-
-def _range(values: pd.Series, sign: bool = False) -> str:
-    return " to ".join(dict.fromkeys(number(v, sign) for v in (values.min(), values.max())))

@@ -18,6 +18,7 @@ from pilotage.analyses.controls.record import Control, effects, estimate, number
 from pilotage.analyses.controls.refits import METHOD, Refit, as_outcome, doubts, route_gain
 from pilotage.analyses.controls.statistics import PERMUTATIONS, mean_effect, permutation_p
 from pilotage.analyses.outcome import Outcome
+from pilotage.analyses.prose import p_value
 from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
 from pilotage.settings import Settings
@@ -67,7 +68,7 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
     low, high = (number(value, True) for value in np.quantile(total[1:, 0], [0.025, 0.975]))
     answer = (
         f"{record.opening(verdict, len(sites))} Route gain changed by {estimate(row, True)}, where "
-        f"95% of shuffled orders gave {low} to {high} (by ranks, {record.p_value(row['p'])})."
+        f"95% of shuffled orders gave {low} to {high} (by ranks, {p_value(row['p'])})."
     )
     answer += record.reservation(verdict, row) + doubts(slopes["reliable"])
     methods = (

@@ -7,8 +7,8 @@ import numpy as np
 
 from pilotage.analyses.cues.results import CLEAR, EVERY_LAYOUT, PRIOR, CueTables
 from pilotage.analyses.cues.strategy import ALL
+from pilotage.analyses.prose import count, probability
 from pilotage.report.fits.wording import fit_cautions, sampling_methods
-from pilotage.report.prose import count
 
 RECONSTRUCTION = (
     "These counts are a reconstruction, not observations: they were found by search to match the "
@@ -59,11 +59,6 @@ def methods(results: CueTables) -> list[str]:
     )
     label = [RECONSTRUCTION] * results.reconstruction
     return [model, sampling_methods(settings, results.diagnostics), *label]
-
-
-def probability(value: float) -> str:
-    """A probability to two decimals that never claims certainty."""
-    return "above 0.99" if value > 0.99 else "below 0.01" if value < 0.01 else f"{value:.2f}"
 
 
 def _interval(row: Mapping[Any, Any], prefix: str = "", form: str = ".2f", unit: str = "") -> str:

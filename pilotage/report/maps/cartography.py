@@ -15,9 +15,9 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
+from pilotage.analyses.prose import metres
 from pilotage.data.tracks import Tracks
 from pilotage.report.maps.underlay import visible
-from pilotage.report.prose import metres
 from pilotage.report.style import INK, PALE, RED, RELEASES, Look, literal
 
 HALO = [patheffects.withStroke(linewidth=2, foreground="white")]

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from pilotage.analyses.prose import count, metres, number, span
 from pilotage.errors import InputError
 from pilotage.report.fits.section import MOST_FITS, failure_table, fit_section
 from pilotage.report.maps import figures as map_figures
 from pilotage.report.maps.atlas import Atlas
 from pilotage.report.page import Block, Chapter, Heading, Plot, Table, Widget, plots
-from pilotage.report.prose import count, metres, number, span
 from pilotage.report.results import (
     Routes,
     by_animal,

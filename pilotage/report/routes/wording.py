@@ -1,13 +1,12 @@
 """A study of routes in plain sentences."""
 
-import re
 from collections.abc import Iterator
 
 import pandas as pd
 
 from pilotage.analyses.controls.record import Control
+from pilotage.analyses.prose import count, figures, listing, metres, number, sentences, span
 from pilotage.report.fits.wording import failure_cautions, fit_cautions
-from pilotage.report.prose import count, figures, listing, metres, number, span
 from pilotage.report.results import Routes, keys, label, ranked
 from pilotage.report.tracks import wording as track_wording
 
@@ -40,9 +39,9 @@ def _gist(control: Control) -> str:
     """A question, and its answer as far as the first estimate. A yes keeps every caveat."""
     if control.verdict == "yes":
         return f"{control.question} {control.answer}"
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", control.answer)
-    last = next((i for i, sentence in enumerate(sentences) if "95%" in sentence), len(sentences))
-    return " ".join([control.question, *sentences[: last + 1]])
+    said = sentences(control.answer)
+    last = next((i for i, sentence in enumerate(said) if "95%" in sentence), len(said))
+    return " ".join([control.question, *said[: last + 1]])
 
 
 def _names(results: Routes, table: pd.DataFrame) -> str:
@@ -57,9 +56,7 @@ def _animals(results: Routes, n: int) -> str:
 
 
 def _bits(values: pd.Series) -> str:
-    return (
-        " to ".join(dict.fromkeys(number(values.agg(end), 1) for end in ("min", "max"))) + " bits"
-    )
+    return f"{span(values, lambda bits: number(bits, 1))} bits"
 
 
 def _routes(results: Routes) -> Iterator[str]:

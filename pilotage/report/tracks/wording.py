@@ -8,10 +8,10 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from pilotage.analyses.prose import count, listing, metres, number, seconds, span
 from pilotage.data.rests import RADIUS
 from pilotage.data.tracks import Tracks
 from pilotage.data.trimming import ARRIVAL
-from pilotage.report.prose import count, listing, metres, number, seconds, span
 from pilotage.report.results import keys, label
 from pilotage.settings.tracks import TrackSettings
 
@@ -57,10 +57,10 @@ def short_names(tracks: Tracks, files: Iterable[str]) -> list[str]:
 def scope(tracks: Tracks) -> str:
     """How many journeys, animals and sites there are, as a phrase."""
     journeys, sites = usable(tracks), tracks.sites[tracks.sites["n_usable"] > 0]
-    lengths = dict.fromkeys(metres(sites["beeline_m"].agg(end), 3) for end in ("min", "max"))
+    lengths = span(sites["beeline_m"], lambda length: metres(length, 3))
     return (
         f"{count(len(journeys), 'journey')} by {count(journeys['animal'].nunique(), 'animal')} at "
-        f"{count(len(sites), 'site')}, {' to '.join(lengths)} from start to goal"
+        f"{count(len(sites), 'site')}, {lengths} from start to goal"
     )
 
 

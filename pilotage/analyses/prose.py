@@ -1,6 +1,7 @@
 """Numbers and lists as they are written in sentences."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,21 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def span(values: pd.Series) -> str:
-    """The range of some whole numbers."""
-    low, high = int(values.min()), int(values.max())
-    return str(low) if low == high else f"{low} to {high}"
+def span(values: pd.Series, spell: Callable[[float], str] = "{:.0f}".format) -> str:
+    """The range of some numbers, which are whole unless ``spell`` says how to write them."""
+    return " to ".join(dict.fromkeys(map(spell, (values.min(), values.max()))))
+
+
+def p_value(p: float) -> str:
+    """A p-value as journals print it."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
+
+
+def probability(value: float) -> str:
+    """A probability to two decimals that never claims certainty."""
+    return "above 0.99" if value > 0.99 else "below 0.01" if value < 0.01 else f"{value:.2f}"
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences of a paragraph."""
+    return re.split(r"(?<=\.) (?=[A-Z])", text)
