@@ -24,7 +24,7 @@ from pilotage.settings.sampling import SamplingSettings
 from pilotage.study.folder import Folder
 from pilotage.study.forecast_results import TABLES, ForecastResults, file_name
 from pilotage.study.pieces import Finished, Piece, work
-from pilotage.study.reporting import check_report, write_report
+from pilotage.study.reporting import write_report
 from pilotage.study.tracks import as_tracks, input_hashes, write_tracks
 
 VARIANTS = (*typing.get_args(VariantName), "published")
@@ -75,7 +75,6 @@ def forecast_routes(
     if settings.published and settings.forecast_model != "repertoire":
         raise InputError("published and forecast_model both choose the model; leave one out")
     tracks = as_tracks(inputs, settings)
-    check_report(tracks, settings)
     releases, skipped = _plan(tracks, settings)
     # A release's draws do not depend on where the forecasts begin, so nor does their stored copy.
     each = settings.model_copy(update={"from_release": None})

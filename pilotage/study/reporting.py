@@ -20,12 +20,7 @@ from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.report import DrawingSettings
 from pilotage.study.folder import Folder, read_run, read_table
 
-_LOADERS = {
-    "routes": ("route_results", "RouteResults"),
-    "forecast": ("forecast_results", "ForecastResults"),
-    "cues": ("cue_results", "CueResults"),
-}
-_COMMANDS = {"Tracks": "tracks"} | {kind: command for command, (_, kind) in _LOADERS.items()}
+_RESULTS = {"routes": "RouteResults", "forecast": "ForecastResults", "cues": "CueResults"}
 
 
 def check_report(tracks: Tracks, settings: Settings) -> None:
@@ -54,10 +49,9 @@ def load_results(folder: str | Path) -> Any:
     command = read_run(folder)["command"]
     if command == "tracks":
         return import_module("pilotage.study.tracks").load_tracks(folder)
-    if command not in _LOADERS:
+    if command not in _RESULTS:
         raise InputError(f"{folder} holds no results of its own: choose a folder inside it")
-    module, kind = _LOADERS[command]
-    return getattr(import_module(f"pilotage.study.{module}"), kind).load(folder)
+    return getattr(import_module("pilotage"), _RESULTS[command]).load(folder)
 
 
 def rebuild_report(folder: str | Path, *, config: Config = None, **options: Any) -> Path:
@@ -91,7 +85,7 @@ def rebuild_report(folder: str | Path, *, config: Config = None, **options: Any)
 
 
 def _command(results: Any) -> str:
-    return _COMMANDS[type(results).__name__]
+    return "tracks" if isinstance(results, Tracks) else results.command
 
 
 def _underlay(folder: Folder, settings: Settings, results: Any) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from pilotage.errors import InputError
+from pilotage.inference.store import load_fits
 from pilotage.settings import Settings, resolve
 from pilotage.study.folder import read_run
 
@@ -64,6 +65,9 @@ class Results(ABC):
     @abstractmethod
     def _overview(self) -> pd.DataFrame:
         """The table that a notebook shows under the findings."""
+
+    def _load_fits(self, files: list[str]) -> dict[str, xr.DataTree]:
+        return {k: v for file in files for k, v in load_fits(self.folder / "fits" / file).items()}
 
     def __repr__(self) -> str:
         return "\n".join([*(f"Caution: {text}" for text in self.cautions()), *self.findings()])

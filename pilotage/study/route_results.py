@@ -10,7 +10,6 @@ import xarray as xr
 from pilotage.analyses.controls.record import Control
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
-from pilotage.inference.store import load_fits
 from pilotage.report.routes import wording
 from pilotage.study.controls import load_controls, run_control
 from pilotage.study.folder import read_table, safe_name
@@ -79,7 +78,7 @@ class RouteResults(Results):
         files = [f"{safe_name(f.site, f.animal)}.nc" for f in chosen if len(f) > 1]
         if not files:
             raise InputError(f"{animal or site!r} has no fits: they need two usable journeys")
-        return {k: v for file in files for k, v in load_fits(self.folder / "fits" / file).items()}
+        return self._load_fits(files)
 
     @classmethod
     def _read(cls, folder: Path, run: dict[str, Any]) -> dict[str, Any]:

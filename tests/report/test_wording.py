@@ -55,6 +55,28 @@ def test_methods_follow_the_settings(results):
     assert not any(work.startswith("Waisman") for work in cited(paragraphs))
 
 
+def test_results_give_their_methods_and_every_fit(results):
+    assert results.methods().split("\n\n") == methods(results)
+    assert set(results.fits()) == set(results.diagnostics["fit"]) > set(results.fits("../x"))
+
+
 def test_the_notebook_summary_escapes_names(results):
     summary = results._repr_html_()
     assert "&lt;script&gt;" in summary and "<script" not in summary
+
+
+def test_findings_say_which_way_unnamed_sites_run(results):
+    assert "journeys run from" not in str(results)
+    names = {"site": {"heath": "site1", "</i>moor": "site2"}}
+    tracks = dataclasses.replace(results.tracks, sites=results.tracks.sites.replace(names))
+    text = " ".join(dataclasses.replace(results, tracks=tracks).findings())
+    assert "At site1, journeys run from 51.8" in text and "At site2, journeys run" in text
+
+
+def test_one_walker_at_two_sites_is_not_called_several_animals(results):
+    learning = results.learning.assign(site=results.learning["animal"], animal="walker")
+    walker = dataclasses.replace(
+        results, learning=learning, routes=results.routes.assign(n_waypoints=7)
+    )
+    text = " ".join(walker.findings())
+    assert "quartiles over sites" in text and "Routes have 7 waypoints each;" in text

@@ -88,7 +88,10 @@ def test_a_run_converges_and_its_folder_loads_back(study, tmp_path):
     for name in TABLES:
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(results, name))
     assert str(loaded) == str(results)
-    assert loaded.fit(loaded.diagnostics["fit"][0])["posterior"].sizes["chain"] == 4
+    assert list(loaded.fits()) == list(loaded.diagnostics["fit"])
+    assert "Gneiting" in loaded.methods() and "4 chains" in loaded.methods()
+    (fit,) = loaded.fits(loaded.diagnostics["release"][0]).values()
+    assert fit["posterior"].sizes["chain"] == 4
     assert "Journeys forecast: 3" in loaded.findings()[0]
 
 

@@ -8,6 +8,7 @@ import shapely
 
 from pilotage.errors import InputError
 from pilotage.report.fits.section import failure_table, fit_section
+from pilotage.report.forecasts import wording
 from pilotage.report.forecasts.figures import (
     DRAWS,
     MOST_PANELS,
@@ -18,7 +19,6 @@ from pilotage.report.forecasts.figures import (
 from pilotage.report.maps.atlas import Atlas
 from pilotage.report.page import Block, Chapter, Plot, Table, Widget
 from pilotage.report.results import Forecasts, label
-from pilotage.report.tracks import wording as track_wording
 from pilotage.report.tracks.chapter import data_section
 
 _MOST_PATHS, _FEWEST_DRAWS = 4000, 5
@@ -29,7 +29,7 @@ def forecast_chapter(results: Forecasts, underlay: pd.DataFrame) -> Chapter:
 
     def find(row: dict[str, Any]) -> Any:
         try:
-            return results.fit(row["fit"])
+            return results.fits(row["release"], row["site"]).get(row["fit"])
         except InputError:
             return None
 
@@ -49,10 +49,10 @@ def forecast_chapter(results: Forecasts, underlay: pd.DataFrame) -> Chapter:
     }
     return Chapter(
         "Forecasts",
-        results.findings(),
-        results.cautions(),
+        wording.findings(results),
+        wording.cautions(results),
         sections,
-        [track_wording.methods(results.tracks, results.settings), results.methods()],
+        wording.methods(results),
         _map_data(results, underlay),
     )
 
