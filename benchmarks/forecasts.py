@@ -22,7 +22,8 @@ import pandas as pd
 from pilotage.data.tracks import read_tracks
 from pilotage.models.simulate import Behaviour, simulate_tracks
 from pilotage.settings.forecast import ForecastPriors
-from pilotage.study.forecast import VARIANTS, forecast_routes
+from pilotage.study.forecast import forecast_routes
+from pilotage.study.forecast_comparison import VARIANTS
 
 PATTERNS = {
     "bladon": "{site}_{animal}_{release}",

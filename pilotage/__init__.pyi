@@ -43,8 +43,8 @@ from .study.cue_planning import plan_cues as plan_cues
 from .study.cue_planning import simulate_choices as simulate_choices
 from .study.cue_results import CueResults as CueResults
 from .study.cues import analyse_cues as analyse_cues
-from .study.forecast import compare_forecasts as compare_forecasts
 from .study.forecast import forecast_routes as forecast_routes
+from .study.forecast_comparison import compare_forecasts as compare_forecasts
 from .study.forecast_results import ForecastResults as ForecastResults
 from .study.reporting import load_results as load_results
 from .study.reporting import rebuild_report as rebuild_report

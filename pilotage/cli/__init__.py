@@ -22,6 +22,7 @@ from pilotage.settings.tracks import TrackSettings
 from pilotage.settings.waypoints import WaypointSettings
 
 _COMMON = (ReportSettings, SamplingSettings, RunSettings)
+_EFFORT = ("chains", "tune", "draws", "reruns")
 _inputs = click.argument("inputs", nargs=-1, required=True, type=Path, metavar="INPUT...")
 _folder = click.argument("folder", type=Path, metavar="DIR")
 _out = click.option(
@@ -65,7 +66,7 @@ def demo(out: Path, **options: Any) -> None:
 @main.command()
 @_inputs
 @_out
-@settings_options(TrackSettings, RouteSettings, *_COMMON)
+@settings_options(TrackSettings, RouteSettings, *_COMMON, without=("case_study", *_EFFORT))
 def tracks(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Read, clean and trim journeys, without fitting.
 
@@ -91,7 +92,7 @@ def routes(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 @main.command()
 @_inputs
 @_out
-@settings_options(ForecastSettings, TrackSettings, RouteSettings, *_COMMON)
+@settings_options(ForecastSettings, TrackSettings, RouteSettings, *_COMMON, without=["case_study"])
 def forecast(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Simulate each animal's next journey.
 
@@ -104,7 +105,7 @@ def forecast(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 @click.argument("choices", type=Path)
 @click.option("--layouts", required=True, type=Path, metavar="FILE", help="The test layouts.")
 @_out
-@settings_options(CueSettings, *_COMMON)
+@settings_options(CueSettings, *_COMMON, without=DrawingSettings.model_fields)
 def cues(choices: Path, layouts: Path, out: Path, **options: Any) -> None:
     """Fit and compare models of cue combination.
 

@@ -2,7 +2,7 @@
 
 import inspect
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +11,16 @@ import click
 from pilotage.settings.base import Section
 
 
-def settings_options(*sections: type[Section]) -> Callable[[Any], Any]:
+def settings_options(
+    *sections: type[Section], without: Container[str] = ()
+) -> Callable[[Any], Any]:
     """Add ``--config`` and an option for each plain field. Values go to the settings as text."""
 
     def decorate(command: Any) -> Any:
         for section in reversed(sections):
             for name, field in reversed(section.model_fields.items()):
-                if not (
-                    inspect.isclass(field.annotation) and issubclass(field.annotation, Section)
-                ):
+                nested = inspect.isclass(field.annotation) and issubclass(field.annotation, Section)
+                if not nested and name not in without:
                     command = _option(name, field)(command)
         text = "A TOML file of settings, priors included. Options override it."
         return click.option("--config", type=Path, metavar="FILE.toml", help=text)(command)

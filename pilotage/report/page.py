@@ -3,7 +3,7 @@
 import base64
 import gc
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -77,14 +77,6 @@ class _Picture(NamedTuple):
     png: str
     width: int
     height: int
-
-
-def plots(figures: Mapping[str, tuple[Callable[..., Figure], str]], results: Any) -> list[Plot]:
-    """Plots from ``{stem: (function of the results, caption)}``."""
-    return [
-        Plot(stem, lambda draw=draw: draw(results), caption)  # type: ignore[misc]
-        for stem, (draw, caption) in figures.items()
-    ]
 
 
 def render(chapters: Sequence[Chapter], note: str = "") -> dict[str, bytes]:

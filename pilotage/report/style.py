@@ -14,6 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 type Look = dict[str, Any]
@@ -108,6 +109,11 @@ def literal(name: object, most: int = 28) -> str:
     """A user's text as a label: on one line, cut to length, and never read as mathematics."""
     text = " ".join(str(name).split())
     return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+
+
+def whole(most: int) -> MaxNLocator:
+    """Ticks at whole numbers."""
+    return MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
 
 
 def letter(axes: list[Axes], *titles: str) -> None:

@@ -1,9 +1,8 @@
-"""Forecasts of whole journeys, and the comparison of the models that make them."""
+"""From logger files to forecasts of whole journeys."""
 
 import math
-import typing
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from pilotage.analyses.forecast import OUTLINE, before, forecast_published, forecast_release
-from pilotage.analyses.scores import KEYS, SCORES, comparison_table, score_release
+from pilotage.analyses.scores import KEYS, SCORES, score_release
 from pilotage.data.flights import Flights
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.models.following import PARAMETERS
 from pilotage.settings import Config, Settings, resolve
-from pilotage.settings.forecast import ForecastSettings, VariantName
+from pilotage.settings.forecast import ForecastSettings
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.sampling import SamplingSettings
 from pilotage.study.folder import Folder
@@ -27,7 +26,6 @@ from pilotage.study.pieces import Finished, Piece, work
 from pilotage.study.reporting import write_report
 from pilotage.study.tracks import as_tracks, input_hashes, write_tracks
 
-VARIANTS = (*typing.get_args(VariantName), "published")
 _MOST_ROWS = 50_000_000
 _COLUMNS = {  # they stand even in a table without rows
     "forecast": [*KEYS, "draw"],
@@ -99,53 +97,6 @@ def forecast_routes(
             write_report(folder, settings, results)
             folder.write_run("forecast", settings, input_hashes(tracks), model=results.model)
     return results
-
-
-def compare_forecasts(
-    inputs: Any,
-    variants: Iterable[str] | None = None,
-    *,
-    config: Config = None,
-    client: Any = None,
-    **options: Any,
-) -> pd.DataFrame:
-    """Rank forecasting models by whole flights that they have not seen.
-
-    Each model forecasts every release from ``from_release`` on (by default, the last three) from
-    lower release numbers only. `analyses.scores.comparison_table` describes the result.
-
-    Parameters
-    ----------
-    variants : values of ``forecast_model``, or ``"published"``. Default: all of them.
-    inputs, config, client, **options : as for `forecast_routes`.
-    """
-    given = [variants] if isinstance(variants, str) else VARIANTS if variants is None else variants
-    names = list(dict.fromkeys(given))
-    if not names or set(names) - set(VARIANTS):
-        raise InputError(f"cannot compare {names}; the variants are {', '.join(VARIANTS)}")
-    settings = resolve(config, **options)
-    if settings.published:
-        raise InputError("to compare the published model, name it among the variants")
-    tracks = as_tracks(inputs, settings)
-    flown = sorted({release for flights in tracks.all_flights() for release in flights.releases})
-    first = flown[-3:][0] if settings.from_release is None else settings.from_release
-    if first > flown[-1]:
-        raise InputError(f"no flight to hold out from release {first} on; the last is {flown[-1]}")
-    scores = {}
-    for name in names:
-        paper = name == "published"
-        model: dict[str, Any] = {
-            "published": paper,
-            "forecast_model": VARIANTS[0] if paper else name,
-        }
-        found = forecast_routes(tracks, config=settings, client=client, from_release=first, **model)
-        if len(found.failures):
-            raise RuntimeError(f"a fit of {name} failed:\n{found.failures['details'].iloc[0]}")
-        if found.scores.empty:
-            raise InputError(f"{name} can forecast none of the flights from release {first} on")
-        scores[name] = found.scores, found.diagnostics["converged"].all()
-    table = comparison_table({name: rows for name, (rows, _) in scores.items()}, settings.seed)
-    return table.assign(warning=[not scores[name][1] for name in table.index])
 
 
 def _wanted(tracks: Tracks, first: int | None) -> Iterator[tuple[str, int, str]]:

@@ -39,6 +39,19 @@ def test_every_command_takes_the_common_options(command):
     assert all(option in text for option in ("--seed", "--jobs", "--scheduler", "--config"))
 
 
+def test_a_command_offers_no_option_that_it_would_ignore():
+    assert "--underlay" not in CliRunner().invoke(main, ["cues", "--help"]).output
+    assert "--draws" not in CliRunner().invoke(main, ["tracks", "--help"]).output
+
+
+def test_no_report_is_named_if_the_config_file_turns_it_off(tmp_path):
+    pilotage.simulate_tracks(1, 3).fixes.to_csv(fixes := tmp_path / "fixes.csv", index=False)
+    (config := tmp_path / "settings.toml").write_text("report = false")
+    arguments = ["tracks", fixes, "--out", tmp_path / "out", "--config", config]
+    output = CliRunner().invoke(main, list(map(str, arguments))).output
+    assert output.endswith(f"Results: {tmp_path / 'out'}\n")
+
+
 def test_options_override_the_file_and_published_sets_the_papers_method(tmp_path):
     path = tmp_path / "settings.toml"
     text = "seed = 3\npublished = true\n[route_priors.noise]\nmedian = 8\n"

@@ -10,7 +10,7 @@ from pilotage.analyses.controls import fidelity, own_past
 from pilotage.analyses.controls.refits import route_gain
 from pilotage.data.tracks import read_tracks
 from pilotage.models.simulate import simulate_tracks
-from pilotage.report.routes.control_figures import control_figures
+from pilotage.report.routes.control_figures import control_plots
 from pilotage.settings import resolve
 from pilotage.settings.controls import COSTLY, QUICK
 from pilotage.study.controls import run_controls
@@ -126,10 +126,9 @@ def test_a_failing_control_is_listed_and_costs_no_other(results, monkeypatch):
 
 @pytest.mark.slow
 def test_figures_draw_on_their_own_or_the_callers_axes(results):
-    figures = control_figures(results.controls)
-    assert len(figures) == len(QUICK)
-    for draw, _ in figures.values():
-        assert all(ax.has_data() for ax in draw(results).axes)
+    plots = [plot for control in results.controls.values() for plot in control_plots(control)]
+    assert len(plots) == len(QUICK)
+    assert all(ax.has_data() for plot in plots for ax in plot.draw().axes)
     figure = Figure()
     axes = figure.subplots(1, 2)
     assert plot_control(results.controls["groups"], axes, measure="efficiency") is figure

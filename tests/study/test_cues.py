@@ -107,6 +107,13 @@ def test_cues_that_a_design_cannot_separate_get_no_answer_from_the_prior():
     draw_all(results)
 
 
+def test_a_missing_cue_is_not_blamed_on_the_prior():
+    results = analyse_cues(CHOICES, LAYOUTS, cues="UF", where="season=spring")
+    cautions = " ".join(results.cautions())
+    assert "A cue may be missing" in cautions and "cue_prior_sd" not in cautions
+    assert "with season=spring" in results.methods()
+
+
 def test_bad_input_writes_nothing(tmp_path):
     with pytest.raises(InputError, match="no cue 'smell'"):
         analyse_cues(CHOICES, LAYOUTS, out=tmp_path / "out", cue_priors="smell=1")

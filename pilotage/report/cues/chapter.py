@@ -1,10 +1,12 @@
 """The report of `pilotage cues`."""
 
+from functools import partial
+
 from pilotage.analyses.cues.results import CueTables
 from pilotage.report.cues import wording
 from pilotage.report.cues.figures import cue_figures
 from pilotage.report.fits.section import fit_section
-from pilotage.report.page import Block, Chapter, Table, plots
+from pilotage.report.page import Block, Chapter, Plot, Table
 
 _TABLES = {
     "Choices": {
@@ -37,8 +39,9 @@ _FIGURES = {  # any other figure goes with the choices
 def cue_chapter(results: CueTables) -> Chapter:
     """Choices, posteriors, the comparison of models, the majority strategy and diagnostics."""
     sections: dict[str, list[Block]] = {title: [] for title in _TABLES}
-    for plot in plots(cue_figures(results), results):
-        sections[_FIGURES.get(plot.stem, "Choices")].append([plot])
+    for stem, (draw, caption) in cue_figures(results).items():
+        plot = Plot(stem, partial(draw, results), caption)
+        sections[_FIGURES.get(stem, "Choices")].append([plot])
     for title, tables in _TABLES.items():
         sections[title] += [
             Table(heading, getattr(results, name), f"{name}.csv", shown=name in _SHOWN)

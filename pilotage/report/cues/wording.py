@@ -45,12 +45,17 @@ def methods(results: CueTables) -> list[str]:
         "Each animal had weights of its own, normally distributed about the typical ones with "
         f"half-normal standard deviations (scale {settings.animal_prior_sd:g}). "
     )
+    groups = (
+        f"The model with every cue was also fitted with separate weights for each {settings.by}, "
+        "and their differences were taken draw by draw. "
+    )
     model = (
-        f"We analysed {_data(about)} with the cue-combination model of Waisman, Lucas, Griffiths "
-        "and Jacobs (2011), in which each place is chosen with its posterior probability. Cue "
+        f"We analysed {_data(results)}, using the cue-combination model of Waisman et al. "
+        "(2011), in which each place is chosen with its posterior probability. Cue "
         "weights (log odds) had normal priors about zero, half-normal for distance cues, with "
         f"standard deviations {priors}. {animals if about['animals'] else ''}Every subset of the "
-        "cues was sampled. Strict hierarchies, the majority rule and choosing the most probable "
+        f"cues was sampled. {groups * bool(settings.by)}"
+        "Strict hierarchies, the majority rule and choosing the most probable "
         "place were fitted by quadrature, with a lapse rate of prior mean "
         f"{settings.lapse_prior_mean:g}. Models were compared at equal prior odds by their "
         "evidence, from bridge sampling (Meng and Wong 1996), and by leaving out one "
@@ -66,16 +71,18 @@ def _interval(row: Mapping[Any, Any], prefix: str = "", form: str = ".2f", unit:
     return f"{median}{unit} (95% interval {lower} to {upper})"
 
 
-def _data(about: dict[str, Any]) -> str:
+def _data(results: CueTables) -> str:
+    about, where = results.about, " and ".join(results.settings.where)
     choices = count(about["trials"], "reconstructed " * about["reconstruction"] + "choice")
     animals = f" by {about['animals']} animals" if about["animals"] else ""
-    return f"{choices}{animals} in {count(about['layouts'], 'layout')}"
+    return (
+        f"{choices}{animals} in {count(about['layouts'], 'layout')}{f' with {where}' * bool(where)}"
+    )
 
 
 def _scope(results: CueTables) -> Iterator[str]:
-    where = " and ".join(results.settings.where)
     pooled = "" if results.about["animals"] else ", each taken as independent of the others"
-    yield f"The analysis covers {_data(results.about)}{f' with {where}' if where else ''}{pooled}."
+    yield f"The analysis covers {_data(results)}{pooled}."
 
 
 def _ranked(results: CueTables) -> list[dict[Any, Any]]:
@@ -230,7 +237,7 @@ def _misfit(results: CueTables) -> Iterator[str]:
             f"Even the most probable model fits poorly (predictive p below {_MISFIT}), worst in "
             f"{own.loc[own['p'].idxmin(), 'test']}. A cue may be missing, or a layout mistyped."
         )
-    if overall[PRIOR] < _MISFIT:
+    elif overall[PRIOR] < _MISFIT:  # a model that cannot fit fails this too, whatever its prior
         yield "The prior hardly ever gives choices like these: consider a larger cue_prior_sd."
 
 

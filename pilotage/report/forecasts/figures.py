@@ -11,7 +11,6 @@ from pilotage.errors import InputError
 from pilotage.report.maps import cartography as draw
 from pilotage.report.maps.shapes import ends
 from pilotage.report.results import Forecasts, Key, label, spread
-from pilotage.report.routes.figures import whole
 from pilotage.report.style import (
     BLUE,
     COLUMN,
@@ -24,6 +23,7 @@ from pilotage.report.style import (
     literal,
     panels,
     styled,
+    whole,
 )
 
 MOST_PANELS, DRAWS = 8, 30

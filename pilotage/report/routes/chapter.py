@@ -12,7 +12,7 @@ from pilotage.errors import InputError
 from pilotage.report.fits.section import MOST_FITS, failure_table, fit_section
 from pilotage.report.maps import figures as map_figures
 from pilotage.report.maps.atlas import Atlas
-from pilotage.report.page import Block, Chapter, Heading, Plot, Table, Widget, plots
+from pilotage.report.page import Block, Chapter, Heading, Plot, Table, Widget
 from pilotage.report.results import (
     Routes,
     by_animal,
@@ -25,7 +25,7 @@ from pilotage.report.results import (
 )
 from pilotage.report.routes import figures as route_figures
 from pilotage.report.routes import wording as route_wording
-from pilotage.report.routes.control_figures import control_figures
+from pilotage.report.routes.control_figures import control_plots
 from pilotage.report.routes.gallery import MOST_ROUTES, plot_routes
 from pilotage.report.routes.methods import loops, methods
 from pilotage.report.routes.model_figures import plot_predictive, plot_priors
@@ -162,7 +162,7 @@ def _controls(results: Routes) -> list[Block]:
         blocks += [
             Heading(control.question, control.verdict),
             control.answer,
-            plots(control_figures({name: control}), results),
+            control_plots(control),
             Table("Estimates, with 95% intervals", control.table, f"controls/{name}.csv"),
         ]
     return blocks

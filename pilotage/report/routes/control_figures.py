@@ -1,6 +1,6 @@
 """A figure for each control."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from pilotage.analyses.controls.measures import MEASURES, ROUTE_GAIN, Measure
 from pilotage.analyses.controls.record import Control
 from pilotage.errors import InputError
 from pilotage.report import style
+from pilotage.report.page import Plot
 from pilotage.report.style import BLUE, COLUMN, GREY, INK, PAGE, PALE, literal, panels, styled
 
 _SHORT = {"nearest_neighbour_m": "distance"}
@@ -41,19 +42,12 @@ def plot_control(control: Control, axes: Any = None, *, measure: str | None = No
     return _FIGURES[control.name][0](control, axes)
 
 
-def control_figures(
-    controls: Mapping[str, Control],
-) -> dict[str, tuple[Callable[..., Figure], str]]:
-    """By file stem: ``function(results, axes=None)`` and a caption, for those with effects."""
-    return {
-        f"control_{name}": (partial(_of_results, name), _FIGURES[name][1])
-        for name, control in controls.items()
-        if not control.table.empty
-    }
-
-
-def _of_results(name: str, results: Any, axes: Any = None) -> Figure:
-    return plot_control(results.controls[name], axes)
+def control_plots(control: Control) -> list[Plot]:
+    """A control's figure with its caption, if it has any effects to draw."""
+    if control.table.empty:
+        return []
+    caption = _FIGURES[control.name][1]
+    return [Plot(f"control_{control.name}", partial(plot_control, control), caption)]
 
 
 def _of(table: pd.DataFrame, measure: str) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, ScalarFormatter
+from matplotlib.ticker import FixedLocator, NullLocator, ScalarFormatter
 
 from pilotage.report.maps.cartography import lines
 from pilotage.report.results import Routes, by_animal, case_study, keys, label, ranked, rows_of
@@ -25,6 +25,7 @@ from pilotage.report.style import (
     literal,
     panels,
     styled,
+    whole,
 )
 
 MEASURES = {
@@ -63,26 +64,30 @@ def plot_measures(results: Routes, axes: Any = None) -> Figure:
 
 
 def _curve(ax: Axes, results: Routes, measure: str, animals: bool) -> None:
-    summary, release = results.summary, results.summary["release"]
-    median, low, high = (summary[f"{measure}_{part}"] for part in ("median", "q25", "q75"))
+    control = results.controls.get("learning")  # its series has the first two releases too
+    table = results.learning if control is None or control.series.empty else control.series
+    table = table.dropna(subset=measure).astype({measure: float})
+    each = table.groupby("release")[measure]
+    low, median, high = (each.quantile(share) for share in (0.25, 0.5, 0.75))
+    release = median.index.to_series()
     if measure.endswith("bits"):
         ax.axhline(0, color=INK, lw=0.5, ls=(0, (4, 3)))
     ax.plot(release, median, "o-", color=BLUE, ms=2.8, zorder=4, label="Median")
     quartiles: Look = {"color": BLUE, "alpha": 0.22, "label": "Interquartile range"}
-    if len(summary) == 1:  # a band needs some width
+    if len(release) == 1:  # a band needs some width
         ax.set_xlim(release.iloc[0] - 1, release.iloc[0] + 1)
-    if summary["n_animals"].max() > 1:
-        across = release if len(summary) > 1 else release.iloc[0] + np.array([-0.1, 0.1])
+    if each.size().max() > 1:
+        across = release if len(release) > 1 else release.iloc[0] + np.array([-0.1, 0.1])
         low, high = (np.broadcast_to(edge, len(across)) for edge in (low, high))
         ax.fill_between(across, low, high, lw=0, zorder=3, **quartiles)
     curves = [
-        rows[["release", measure]].to_numpy(float) for rows in by_animal(results.learning).values()
+        rows[["release", measure]].to_numpy(float) for rows in by_animal(table).values()
     ]
     if animals and 1 < len(curves) <= _MOST_LINES:
         lines(
             ax, curves, color=PALE, lw=0.5 if len(curves) < 12 else 0.3, zorder=1, label="Animals"
         )
-        reach = results.learning[measure].quantile([0.02, 0.98])
+        reach = table[measure].quantile([0.02, 0.98])
         ax.update_datalim([(release.iloc[0], value) for value in reach])
         ax.autoscale_view()
     if not measure.endswith("bits"):
@@ -90,11 +95,6 @@ def _curve(ax: Axes, results: Routes, measure: str, animals: bool) -> None:
     ax.set(xlabel="Release", ylabel=MEASURES[measure])
     ax.xaxis.set_major_locator(whole(6))
     ax.locator_params("y", nbins=6)
-
-
-def whole(most: int) -> MaxNLocator:
-    """Ticks at whole numbers."""
-    return MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
 
 
 @styled
