@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import numpy as np
@@ -55,6 +56,20 @@ def test_saved_results_load_as_they_were_and_stay_labelled(squirrels):
     assert loaded.failures.empty and "posterior_probability" in loaded._repr_html_()
     with pytest.raises(InputError, match="results of cues, not of routes"):
         RouteResults.load(loaded.folder)
+
+
+def test_the_cues_abbreviations_are_spelled_out(squirrels):
+    for text in (squirrels.findings()[0], squirrels.methods()):
+        assert "IN is position within the array" in text
+
+
+def test_a_used_cue_whose_typical_weight_may_be_zero_is_explained(squirrels):
+    named = dataclasses.replace(squirrels, about=squirrels.about | {"animals": 12})
+    spread = {f"spread_{part}": 1.0 for part in ("median", "lower", "upper")}
+    for lower, explained in ((0.1, False), (-0.1, True)):
+        weights = squirrels.weights.assign(lower=lower, **spread)
+        text = " ".join(dataclasses.replace(named, weights=weights).findings())
+        assert ("animals differ in the weight" in text) == explained
 
 
 def test_a_scheduler_is_not_ignored(tmp_path):

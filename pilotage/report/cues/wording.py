@@ -7,7 +7,7 @@ import numpy as np
 
 from pilotage.analyses.cues.results import CLEAR, EVERY_LAYOUT, PRIOR, CueTables
 from pilotage.analyses.cues.strategy import ALL
-from pilotage.analyses.prose import count, probability
+from pilotage.analyses.prose import count, listing, probability
 from pilotage.report.fits.wording import fit_cautions, sampling_methods
 
 RECONSTRUCTION = (
@@ -21,6 +21,11 @@ _VERDICTS = (
     (1 - CLEAR, "The evidence leans against a use of {}"),
     (0.0, "The evidence is against a use of {}"),
 )
+_MEANINGS = {
+    "EX": "position in the surroundings (extra-array)",
+    "IN": "position within the array (intra-array)",
+    "UF": "what is on a place (unique feature)",
+}
 _MISFIT, _MOST_MCSE = 0.01, 0.3
 
 
@@ -51,7 +56,8 @@ def methods(results: CueTables) -> list[str]:
     )
     model = (
         f"We analysed {_data(results)}, using the cue-combination model of Waisman et al. "
-        "(2011), in which each place is chosen with its posterior probability. Cue "
+        "(2011), in which each place is chosen with its posterior probability."
+        f"{_meanings(results)} Cue "
         "weights (log odds) had normal priors about zero, half-normal for distance cues, with "
         f"standard deviations {priors}. {animals if about['animals'] else ''}Every subset of the "
         f"cues was sampled. {groups * bool(settings.by)}"
@@ -82,7 +88,13 @@ def _data(results: CueTables) -> str:
 
 def _scope(results: CueTables) -> Iterator[str]:
     pooled = "" if results.about["animals"] else ", each taken as independent of the others"
-    yield f"The analysis covers {_data(results)}{pooled}."
+    yield f"The analysis covers {_data(results)}{pooled}.{_meanings(results)}"
+
+
+def _meanings(results: CueTables) -> str:
+    cues = results.about["weight_prior_sd"]
+    known = [f"{cue} is {words}" for cue, words in _MEANINGS.items() if cue in cues]
+    return f" {listing(known)}." * bool(known)
 
 
 def _ranked(results: CueTables) -> list[dict[Any, Any]]:
@@ -138,6 +150,11 @@ def _cues(results: CueTables) -> Iterator[str]:
                 f"{_interval(own, '', form, unit)}."
             )
             sentence += " Animals avoid the place that it marks." * (weight["upper"] < 0)
+            if p >= CLEAR and weight["lower"] < 0 < weight["upper"] and results.about["animals"]:
+                sentence += (
+                    " The typical weight may be zero, yet a cue also counts as used if animals "
+                    "differ in the weight that they give it."
+                )
         yield sentence
 
 
