@@ -24,6 +24,15 @@ def test_the_papers_figures_are_saved_at_journal_size(results):
         assert b"/Type3" not in path.with_suffix(".pdf").read_bytes()
 
 
+def test_curves_begin_at_the_first_release_that_has_their_measure(results):
+    gain, distance, efficiency = pilotage.plot_measures(results).axes
+    assert [ax.lines[-1].get_xdata()[0] for ax in (gain, distance, efficiency)] == [3, 2, 1]
+    medians = results.summary["nearest_neighbour_m_median"]
+    np.testing.assert_allclose(distance.lines[-1].get_ydata()[-1], medians.iloc[-1], rtol=0.02)
+    bare = pilotage.plot_learning(dataclasses.replace(results, controls={}), measure="efficiency")
+    assert bare.axes[0].lines[-1].get_xdata()[0] == 3
+
+
 def test_a_figure_draws_its_table_on_the_callers_axes(results):
     figure, style = Figure(), dict(mpl.rcParams)
     learning, counts, trace = figure.subplots(1, 3)

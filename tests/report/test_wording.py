@@ -1,5 +1,8 @@
 import dataclasses
 
+import pandas as pd
+
+from pilotage.analyses.controls.record import Control
 from pilotage.report.references import cited
 from pilotage.report.routes.methods import methods
 from pilotage.settings import resolve
@@ -80,3 +83,24 @@ def test_one_walker_at_two_sites_is_not_called_several_animals(results):
     )
     text = " ".join(walker.findings())
     assert "quartiles over sites" in text and "Routes have 7 waypoints each;" in text
+
+
+def test_a_comparison_of_groups_keeps_the_differences_that_it_cannot_rule_out(results):
+    answer = "Not shown. Trend in A: 1 (95% CI 0 to 2). The largest difference is 3."
+    controls = {"groups": Control("groups", "Do they differ?", "unclear", answer)}
+    assert dataclasses.replace(results, controls=controls).findings()[-1].endswith(answer)
+
+
+def test_negative_mig_is_explained(results):
+    for bits in (-50, 50):
+        own = dataclasses.replace(results, learning=results.learning.assign(mig_bits=bits))
+        assert ("MIG below zero" in " ".join(own.findings())) == (bits < 0)
+
+
+def test_one_animal_that_sways_a_mean_trend_is_named(results):
+    for last, named in ((-70, True), (-4, False)):
+        slopes = {"animal": list("abcdefghi"), "slope": [1, -1, 2, -2, 0, 3, 1, -1, last]}
+        details = pd.DataFrame(slopes).assign(site="heath", measure="route_gain_bits")
+        controls = {"learning": Control("learning", "", "yes", "", details=details)}
+        text = " ".join(dataclasses.replace(results, controls=controls).cautions())
+        assert ("The trend of i at heath in route gain" in text) == named

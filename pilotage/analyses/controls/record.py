@@ -97,7 +97,12 @@ def reservation(verdict: Verdict, row: Row) -> str:
     return ""
 
 
-def methods(controls: Iterable[Control]) -> str:
-    """The controls' methods as one paragraph, in which no sentence is repeated."""
-    said = (sentence for control in controls for sentence in sentences(control.methods))
-    return " ".join(filter(None, dict.fromkeys(said)))
+def methods(controls: Iterable[Control]) -> list[str]:
+    """A paragraph for each control, without the sentences of those before it."""
+    said: set[str] = set()
+    paragraphs = []
+    for control in controls:
+        own = sentences(control.methods)
+        paragraphs.append(" ".join(sentence for sentence in own if sentence not in said))
+        said.update(own)
+    return list(filter(None, paragraphs))

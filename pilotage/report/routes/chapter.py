@@ -78,7 +78,7 @@ def _learning(results: Routes) -> list[Block]:
         "routes by route gain.",
         [Plot("figure1_learning", partial(route_figures.plot_learning, results), first)],
         [Plot("learning_measures", partial(route_figures.plot_measures, results), others)],
-        Table("Medians and quartiles by release", results.summary, "summary.csv"),
+        Table("Medians and quartiles from the third release on", results.summary, "summary.csv"),
     ]
 
 

@@ -80,9 +80,7 @@ def _curve(ax: Axes, results: Routes, measure: str, animals: bool) -> None:
         across = release if len(release) > 1 else release.iloc[0] + np.array([-0.1, 0.1])
         low, high = (np.broadcast_to(edge, len(across)) for edge in (low, high))
         ax.fill_between(across, low, high, lw=0, zorder=3, **quartiles)
-    curves = [
-        rows[["release", measure]].to_numpy(float) for rows in by_animal(table).values()
-    ]
+    curves = [rows[["release", measure]].to_numpy(float) for rows in by_animal(table).values()]
     if animals and 1 < len(curves) <= _MOST_LINES:
         lines(
             ax, curves, color=PALE, lw=0.5 if len(curves) < 12 else 0.3, zorder=1, label="Animals"

@@ -27,14 +27,13 @@ def methods(results: Routes) -> list[str]:
     """Paragraphs for a paper."""
     settings = results.settings
     controls = record.methods(results.controls.values())
-    paragraphs = [
+    return [
         f"{track_wording.methods(results.tracks, settings)} {_model(results)}",
         f"{_MEASURES} {_verdict(settings)} {loops(settings)} {_waypoints(settings)}",
         f"{sampling_methods(settings, results.diagnostics)} Evidence came from bridge sampling "
         "(Meng and Wong 1996) or importance sampling checked by Pareto k (Vehtari et al. 2024).",
-        controls,
+        *controls,
     ]
-    return [paragraph for paragraph in paragraphs if paragraph]
 
 
 def loops(settings: Settings) -> str:

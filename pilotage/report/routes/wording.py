@@ -1,9 +1,11 @@
 """A study of routes in plain sentences."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
 
+from pilotage.analyses.controls.measures import MEASURES
 from pilotage.analyses.controls.record import Control
 from pilotage.analyses.prose import count, figures, listing, metres, number, sentences, span
 from pilotage.report.fits.wording import failure_cautions, fit_cautions
@@ -11,13 +13,17 @@ from pilotage.report.results import Routes, keys, label, ranked
 from pilotage.report.tracks import wording as track_wording
 
 _MOST_MCSE, _NEAR_BITS, _FEW, _STABLE = 0.5, 2.0, 5, 0.8
+_CROWD, _FAR_SD = 8, 6
 
 
 def findings(results: Routes) -> list[str]:
     """What was found, with its uncertainty."""
     answers = [_gist(c) for c in results.controls.values() if c.verdict != "too few"]
+    sites = results.tracks.sites.query("n_usable > 0")["site"]
+    unnamed = len(sites) > 1 and sites.str.fullmatch(r"site\d+").any()
     return [
         f"The study has {track_wording.scope(results.tracks)}.",
+        *(track_wording.ends(results.tracks) if unnamed else []),
         *_routes(results),
         *_waypoints(results),
         *_learning(results),
@@ -31,13 +37,17 @@ def cautions(results: Routes) -> list[str]:
         *_computation(results),
         *track_wording.cautions(results.tracks),
         *_evidence(results),
+        *_outliers(results),
         *_choices(results),
     ]
 
 
 def _gist(control: Control) -> str:
-    """A question, and its answer as far as the first estimate. A yes keeps every caveat."""
-    if control.verdict == "yes":
+    """A question, and its answer as far as the first estimate.
+
+    A yes keeps every caveat, and a comparison of groups every difference that is still possible.
+    """
+    if control.verdict == "yes" or control.name == "groups":
         return f"{control.question} {control.answer}"
     said = sentences(control.answer)
     last = next((i for i, sentence in enumerate(said) if "95%" in sentence), len(said))
@@ -97,6 +107,7 @@ def _waypoints(results: Routes) -> Iterator[str]:
         return
     who = "Animals have" if published else "Routes have"
     many = f"{who} a median of {numbers.median():g} waypoints (range {span(numbers)})"
+    many = many if numbers.nunique() > 1 else f"{who} {count(int(numbers.max()), 'waypoint')} each"
     many = many if len(numbers) > 1 else f"The route has {count(len(waypoints), 'waypoint')}"
     terminal, stable = int(waypoints["terminal"].sum()), (waypoints["stability"] >= _STABLE).sum()
     what = "turn" if results.settings.waypoint_method == "turns" else "are best predicted"
@@ -123,7 +134,8 @@ def _learning(results: Routes) -> Iterator[str]:
     def course(measure: str) -> str:
         return " and ".join(_stage(stage, measure) for stage in stages)
 
-    over = "median and quartiles over animals" if len(keys(learning)) > 1 else "median"
+    units = "animals" if learning["animal"].nunique() > 1 else "sites"
+    over = f"median and quartiles over {units}" if len(keys(learning)) > 1 else "median"
     yield (
         "Route gain, the evidence that a journey follows the route of the two before it, is "
         f"{course('route_gain_bits')} ({over})."
@@ -132,7 +144,9 @@ def _learning(results: Routes) -> Iterator[str]:
         f"The marginal information gain (MIG) of Mann et al. is {course('mig_bits')}. MIG above "
         "zero does not show a route, since earlier journeys also teach how variable the next will "
         "be."
-    )
+    ) + (
+        " MIG below zero means that a journey was unlike the two before it, if only in smoothness."
+    ) * any(stage["mig_bits"].median() < 0 for stage in stages)
 
 
 def _stage(rows: pd.DataFrame, measure: str) -> str:
@@ -173,8 +187,8 @@ def _evidence(results: Routes) -> Iterator[str]:
     margin = (judged["route_bits"] - settings.route_threshold).abs() - 2 * judged["route_bits_mcse"]
     if len(close := judged[margin < _NEAR_BITS]):
         yield (
-            f"Within about {_NEAR_BITS:g} bits of the threshold, so that the verdict could go "
-            f"either way: {_names(results, close)}."
+            f"The evidence for a route is within about {_NEAR_BITS:g} bits of the threshold, so "
+            f"that the verdict could go either way, for {_names(results, close)}."
         )
     if shaky := int((results.waypoints["stability"] < 0.5).sum()):
         yield (
@@ -187,6 +201,24 @@ def _evidence(results: Routes) -> Iterator[str]:
         yield (
             f"The learning curve rests on {span(behind)} animals, depending on the release. Part "
             "of its shape may come from which animals were released."
+        )
+
+
+def _outliers(results: Routes) -> Iterator[str]:
+    """Single animals that sway a mean trend, which the medians of the figures would hide."""
+    if (control := results.controls.get("learning")) is None or control.details.empty:
+        return
+    swayed = defaultdict(list)
+    for measure, own in control.details.groupby("measure", sort=False):
+        odd = (own["slope"] - own["slope"].mean()).abs().idxmax()
+        slope, rest = own["slope"][odd], own["slope"].drop(odd)
+        if len(own) >= _CROWD and abs(slope - rest.mean()) > _FAR_SD * rest.std():
+            swayed[_names(results, own.loc[[odd]])].append(MEASURES[str(measure)].label)
+    for name, measures in swayed.items():
+        yield (
+            f"The trend of {name} in {listing(measures)} is over {_FAR_SD} standard deviations "
+            "from the other animals'. It pulls the mean trends and widens their intervals: look at "
+            "its journeys."
         )
 
 

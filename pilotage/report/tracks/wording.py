@@ -72,14 +72,16 @@ def findings(tracks: Tracks) -> list[str]:
     return [
         f"Usable: {scope(tracks)}, with {span(each)} for each "
         f"animal{' and site' * (len(tracks.sites) > 1)}.",
-        *_ends(tracks),
+        *ends(tracks),
         f"The median journey is {metres(journeys['length_m'].median())} long{lasts}; its "
         f"efficiency (beeline over path length) is {number(journeys['efficiency'].median(), 2)}.",
         trimming(tracks),
     ]
 
 
-def _ends(tracks: Tracks, most: int = 4) -> list[str]:
+def ends(tracks: Tracks, most: int = 4) -> list[str]:
+    """Where each site's journeys begin and end."""
+
     def place(site: dict, end: str) -> str:
         if tracks.planar:
             return f"{site[f'{end}_x']:.8g}, {site[f'{end}_y']:.8g} ({site[f'{end}_from']})"
@@ -147,7 +149,7 @@ def summary(tracks: Tracks, most: int = 30) -> str:
 def methods(tracks: Tracks, settings: TrackSettings) -> str:
     """How the journeys were prepared."""
     starts, goals = (tracks.sites[f"{end}_from"].iloc[0] for end in ("start", "goal"))
-    ends = f"were {starts} and goals {goals}" if starts != goals else f"and goals were {goals}"
+    known = f"were {starts} and goals {goals}" if starts != goals else f"and goals were {goals}"
     plane = "Positions were projected onto an azimuthal equidistant plane about each site's goal. "
     arrival, rest, speed = settings.arrival_radius, settings.rest_radius, settings.max_speed
     near = metres(arrival, 6) if arrival else f"{100 * ARRIVAL:g}% of the beeline's length"
@@ -159,7 +161,7 @@ def methods(tracks: Tracks, settings: TrackSettings) -> str:
         "the others kept their release numbers."
     )
     return (
-        f"We analysed {scope(tracks)}. {plane * (not tracks.planar)}Starts {ends}"
+        f"We analysed {scope(tracks)}. {plane * (not tracks.planar)}Starts {known}"
         f"{' from the tracks' * (goals == 'inferred')}. Fixes before departure and after arrival, "
         f"{rests}repeated times and spikes (beyond {fast}) were removed. A journey had to come "
         f"within {near} of the goal.{gone * bool(len(excluded(tracks)))}"

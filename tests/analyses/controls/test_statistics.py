@@ -82,4 +82,4 @@ def test_phrases():
     assert estimate(row, True, "p") == "+1.0 m (95% CI -0.012 to +1234; p = 0.045)"
     assert estimate(row | {"lower": np.nan, "unit": "%"}) == "1.0%"
     texts = ["Both at 0.05. One.", "", "Both at 0.05. Two."]
-    assert methods(Control("", "", "yes", "", t) for t in texts) == "Both at 0.05. One. Two."
+    assert methods(Control("", "", "yes", "", t) for t in texts) == ["Both at 0.05. One.", "Two."]
