@@ -106,9 +106,9 @@ def _assemble(reading: Reading, order: str, settings: TrackSettings, in_doubt: b
     if reading.manifest:
         study.problems += _follow(reading.manifest, listed, study.journeys)
     study.problems += name_animals(study.journeys)
-    place_unread(study.journeys)
+    study.problems += place_unread(study.journeys)
     timed_order = {journey for journey in study.journeys if journey.release is None}
-    study.problems += number_releases(study.journeys)
+    study.problems += number_releases(study.journeys, settings.date_order)
     study.problems += check_study(study.journeys, study.sites, timed_order)
     reported = {(problem.file, problem.cause) for problem in reading.problems}
     study.problems += [

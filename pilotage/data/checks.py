@@ -28,6 +28,7 @@ def check_study(
         found = [*_clashes(usable), *_against_time(dated, timed_order)]
         problems += [problem for problem in found if problem[:2] not in copied]
     problems += _rollovers(journeys, timed_order)
+    problems += _lone_sites(journeys)
     spellings = grouped(journeys, lambda journey: journey.animal.casefold())
     for group in spellings.values():
         if other := next((j for j in group if j.animal != group[0].animal), None):
@@ -94,6 +95,16 @@ def _rollovers(journeys: list[Journey], timed_order: set[Journey]) -> Iterator[P
                 "a GPS week rollover; move the dates by 7,168 days, or number the releases "
                 "with --pattern",
                 fatal=journey in timed_order and journey.animal in both,
+            )
+
+
+def _lone_sites(journeys: list[Journey]) -> Iterator[Problem]:
+    sites = grouped((j for j in journeys if j.site), lambda journey: journey.site)
+    for name, (journey, *others) in sites.items():
+        if len(sites) > 1 and not others and "site" not in journey.labels:
+            yield journey.problem(
+                f"no other track shares its start and goal, so it is a site of its own, {name}, "
+                "and not a release at any other; if that is wrong, give --start and --goal"
             )
 
 

@@ -134,7 +134,9 @@ def split_outings(track: Track) -> list[Track]:
             continue
         jump = distance(after[:, 0], before[:, -1])
         back_again = distance(after[:, 0], before[:, 0]) < 0.2 * jump
-        carried = gaps[pause - 1] > 6 * 3600 and jump > 0.25 * extent
+        stages = np.column_stack([before[:, [0, -1]], after[:, [0, -1]]])
+        onward = distance(before[:, 0], after[:, -1]) > 0.8 * steps(stages).sum()
+        carried = gaps[pause - 1] > 6 * 3600 and jump > 0.25 * extent and not onward
         travelled = distance(before[:, 0], before[:, -1]) > 0.05 * extent
         if travelled and (back_again or carried):
             cuts.append(pause)

@@ -32,7 +32,8 @@ def read_features(path: str | Path, planar: bool = False) -> pd.DataFrame:
         table = pd.DataFrame(_parts(document, {}), columns=["geometry", "properties"])
         shapes = table["geometry"].to_numpy()
         if document.get("crs") and not planar:
-            convert = Transformer.from_crs(document["crs"]["properties"]["name"], 4326, True)
+            system = document["crs"]["properties"]["name"]
+            convert = Transformer.from_crs(system, 4326, always_xy=True)
             shapes = shapely.transform(shapes, convert.transform, interleaved=False)
     except InputError:
         raise

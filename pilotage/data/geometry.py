@@ -26,6 +26,11 @@ def to_degrees(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
 
 
+def swapped(points: np.ndarray) -> np.ndarray:
+    """Points as they would be with the two coordinates exchanged."""
+    return points[::-1] if len(points) == 2 else to_points(*to_degrees(points)[::-1])
+
+
 def norm(vectors: np.ndarray) -> np.ndarray:
     """The length of each vector."""
     return np.sqrt(np.einsum("i...,i...->...", vectors, vectors))
@@ -39,6 +44,16 @@ def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def steps(points: np.ndarray, lag: int = 1) -> np.ndarray:
     """The distance from each point to the one `lag` later."""
     return norm(points[:, lag:] - points[:, :-lag])
+
+
+def path_length(points: np.ndarray, longest: float) -> float:
+    """Metres along a path, in steps long enough (up to `longest`) for jitter to add little."""
+    while points.shape[1] > 20:
+        step = np.median(steps(points))
+        if step > longest / 2 or np.median(steps(points, 2)) > 1.94 * step:
+            break
+        points = np.column_stack([points[:, :-1:2], points[:, -1]])
+    return float(steps(points).sum())
 
 
 @dataclass(frozen=True)

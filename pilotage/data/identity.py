@@ -4,17 +4,21 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from pilotage.data.cells import label
+from pilotage.data.dates import midnight
 from pilotage.data.files import natural, stem
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 
-_DATE = r"(?<!\d)(\d{4}\D?\d\d\D?\d\d|\d\d\D\d\d\D\d{4})(\D?\d\d\D?\d\d(\D?\d\d)?)?(?!\d)"
+_YEAR_FIRST = r"(?:19|20)\d\d\D?(?:0[1-9]|1[0-2])\D?(?:[0-2]\d|3[01])"
+_YEAR_LAST = r"(?<!\d)[0-3]?\d[-._ ][0-3]?\d[-._ ](?:19|20)\d\d"
+_DATE = rf"(?<!\d)({_YEAR_FIRST}|{_YEAR_LAST})(\D?\d\d\D?\d\d(\D?\d\d)?)?(?!\d)"
 _RELEASE_FOLDER = re.compile(rf"(?i)(release|flight|trial|run|day|session)[ _-]*\d+|{_DATE}")
 
 
@@ -36,13 +40,17 @@ def name_animals(journeys: list[Journey]) -> list[Problem]:
     read = [journey for journey in unnamed if journey.site] or unnamed
     if not read:
         return []
-    plain = _by_folder(read) or _by_tag(read)
-    name_of = plain or _by_file_name(read) or _one_animal(read)
+    by_folder, by_tag, by_name = _by_folder(read), _by_tag(read), _by_file_name(read)
+    name_of = by_folder or by_tag or by_name or _one_animal(read)
     for journey in unnamed:
         journey.animal = label(name_of(journey))
-    if plain or len({_series(journey) for journey in read}) == len({j.animal for j in read}) == 1:
-        return []
     names = list(dict.fromkeys(journey.animal for journey in read))
+    # A logger may have been moved from one animal to another.
+    tags_agree = by_tag and (
+        not by_name or len({(by_name(j), j.animal) for j in read}) == len(names)
+    )
+    if by_folder or tags_agree or len({_series(journey) for journey in read}) == len(names) == 1:
+        return []
     cause = (
         f"no column or folder names the animals, so they are taken to be {', '.join(names[:5])}"
         f"{', ...' * (len(names) > 5)}; if that is wrong, give --pattern"
@@ -50,21 +58,33 @@ def name_animals(journeys: list[Journey]) -> list[Problem]:
     return [Problem("", None, cause)]
 
 
-def place_unread(journeys: list[Journey]) -> None:
+def place_unread(journeys: list[Journey]) -> list[Problem]:
     """Give a file that could not be used the site of its neighbours, where they agree on one."""
     placed = [journey for journey in journeys if journey.site]
     by_animal = grouped(placed, lambda journey: journey.animal)
     series = {animal: grouped(own, _series) for animal, own in by_animal.items()}
+    problems = []
     for journey in journeys:
         if not journey.site and journey.animal in by_animal:
             kin = series[journey.animal].get(_series(journey), [])
             if not kin and (journey.release is not None or not np.isnan(journey.began)):
                 kin = by_animal[journey.animal]
+            if len({other.site for other in kin}) > 1:
+                row = sorted([journey, *kin], key=_by_name)
+                at = row.index(journey)
+                kin = row[max(at - 1, 0) : at] + row[at + 1 : at + 2]
             if len(sites := {other.site for other in kin}) == 1:
                 journey.site = sites.pop()
+            elif sites and journey.release is None:
+                cause = (
+                    f"could belong to {' or '.join(sorted(sites))}, and is counted as a release at "
+                    "neither; number the releases with --pattern"
+                )
+                problems.append(journey.problem(cause))
+    return problems
 
 
-def number_releases(journeys: list[Journey]) -> list[Problem]:
+def number_releases(journeys: list[Journey], date_order: str | None) -> list[Problem]:
     """Number the journeys of each animal at each site: by time, else by file name."""
     problems = []
     placed = (journey for journey in journeys if journey.site)
@@ -74,8 +94,15 @@ def number_releases(journeys: list[Journey]) -> list[Problem]:
             cause = "has no release number, although the animal's other journeys have"
             problems += [j.problem(cause, fatal=True) for j in unnumbered if not j.reason]
             continue
-        by_name = sorted(group, key=_by_name)
+        by_name, *rivals = _name_orders(group, date_order)
         dated = [journey for journey in by_name if not np.isnan(journey.began)]
+        if not dated and (rival := next((own for own in rivals if own != by_name), None)):
+            moved = next(a for a, b in zip(by_name, rival, strict=True) if a is not b)
+            cause = (
+                "day and month cannot be told apart in the file's name, which changes the order "
+                "of releases; give --date-order dmy or mdy"
+            )
+            problems.append(moved.problem(cause, fatal=True))
         order = by_name
         if any(later.began < earlier.began for earlier, later in pairwise(dated)):
             order = sorted(dated, key=lambda journey: journey.began)
@@ -89,14 +116,21 @@ def number_releases(journeys: list[Journey]) -> list[Problem]:
     return problems
 
 
-def _by_name(journey: Journey) -> tuple:
+def _name_orders(journeys: list[Journey], date_order: str | None) -> list[list[Journey]]:
+    """The journeys by name, once for each way in which dates such as 03-04-2011 can be read."""
+    dates = {date for journey in journeys for date in re.findall(_YEAR_LAST, journey.source)}
+    orders = [o for o in ("dmy", "mdy") if not any(np.isnan(midnight(d, o)) for d in dates)]
+    orders = [date_order] if date_order in orders else orders if dates else []
+    return [sorted(journeys, key=partial(_by_name, order=o)) for o in orders or [""]]
+
+
+def _by_name(journey: Journey, order: str = "") -> tuple:
+    name = str(Path(journey.source).with_name(stem(journey.source)))
+    if order:
+        name = re.sub(_YEAR_LAST, lambda date: f"{midnight(date[0], order):.0f} ", name)
     given = journey.labels.get("release") or journey.labels.get("track", "")
     within = natural(given) if re.search(r"\d", given) else natural("")
-    return (
-        natural(str(Path(journey.source).with_name(stem(journey.source)))),
-        within,
-        journey.line or 0,
-    )
+    return natural(name), within, journey.line or 0
 
 
 def _series(journey: Journey) -> str:

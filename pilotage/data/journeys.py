@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pilotage.data.cleaning import Track
-from pilotage.data.geometry import distance, steps
+from pilotage.data.geometry import distance, path_length, steps, swapped
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import FEWEST_FIXES, Fate
-from pilotage.data.sites import Site, swapped, to_point
+from pilotage.data.sites import Site, to_point
 from pilotage.data.trimming import ARRIVAL, Course, Leg, metres
 from pilotage.settings.tracks import TrackSettings
 
@@ -146,12 +146,13 @@ def _journey(track: Track, xy: np.ndarray, rows: slice, leg: Leg, course: Course
     else:
         journey.t[kept] = leg.moving / leg.moving[-1]
         journey.ended = journey.began + journey.seconds[last]
+        length = path_length(journey.xy[:, kept], 0.1 * course.length)
         # What lies between the ends of the track and the start and goal had to be flown too.
-        whole = moved.sum() + course.to_start[leg.kept[0]] + course.to_goal[leg.kept[-1]]
+        whole = length + course.to_start[leg.kept[0]] + course.to_goal[leg.kept[-1]]
         journey.measures = {
             "duration_s": journey.seconds[last],
             "moving_s": round(leg.moving[-1], 6) if track.timed else np.nan,
-            "length_m": moved.sum(),
+            "length_m": length,
             "efficiency": min(1.0, course.length / whole),
         }
     return journey

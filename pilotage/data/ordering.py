@@ -19,17 +19,44 @@ def wild_times(times: np.ndarray) -> np.ndarray:
 
 
 def mend_clock(times: np.ndarray, points: np.ndarray, zero: float) -> np.ndarray:
-    """Times after `zero`, in file order, without the jumps that only the clock made.
+    """Times after `zero`, with rows in any order, without the jumps that only the clock made.
 
     Those are summer time, a midnight that changed no date, and a GPS week rollover.
     """
-    gaps = np.diff(times)
-    if len(gaps) < 3 or np.abs(gaps).max() < _HOUR / 2:
+    if len(times) < 4 or np.ptp(times) < _HOUR / 2:
         return times
-    if (gaps < 0).mean() > 0.9:
-        return mend_clock(times[::-1], points[:, ::-1], zero)[::-1]
-    if (gaps < 0).mean() > 0.1:
-        return _join_at_midnight(times)
+    gaps = np.diff(times)
+    if gaps.min() >= 0 and gaps.max() < _HOUR / 2 and not _fills_an_hour(times, zero):
+        return times
+    # A row that is written twice would hide the step across a jump, or seem to be one.
+    rows, copies = _distinct_rows(times, points)
+    if len(rows) < 4:
+        return times
+    order = np.argsort(rows)
+    backward = (np.diff(times[rows[order]]) < 0).mean()
+    if backward > 0.9:
+        order = order[::-1]
+    elif backward > 0.1 or backward == 0:
+        joined = _join_ends(times[rows], points[:, rows], zero, shuffled=backward > 0)
+        times, order = joined[copies], np.argsort(joined, kind="stable")
+    mended = np.empty(len(rows))
+    mended[order] = _without_jumps(times[rows[order]], points[:, rows[order]], zero)
+    return mended[copies]
+
+
+def _distinct_rows(times: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row with each time and place, in order of time, and which of them each row is."""
+    rows = np.lexsort((points[0], times))
+    fresh = np.append(True, (np.diff(times[rows]) > 0) | (steps(points[:, rows]) > 0))
+    copies = np.empty(len(rows), int)
+    copies[rows] = fresh.cumsum() - 1
+    return rows[fresh], copies
+
+
+def _without_jumps(times: np.ndarray, points: np.ndarray, zero: float) -> np.ndarray:
+    gaps = np.diff(times)
+    if np.abs(gaps).max() < _HOUR / 2:
+        return times
     tick, shifts = np.median(np.abs(gaps[gaps != 0])), np.zeros(len(gaps))
     for shift in (DAY, ROLLOVER, -ROLLOVER):
         shifts[(gaps + shift > 0) & (gaps + shift < np.clip(3 * tick, _HOUR, DAY / 2))] = shift
@@ -104,10 +131,20 @@ def _is_gapless(times: np.ndarray, tick: float) -> bool:
     return bool(np.diff(np.sort(times)).max() < max(_HOUR / 2, 3 * tick))
 
 
-def _join_at_midnight(times: np.ndarray) -> np.ndarray:
-    """For shuffled rows: times that end just before a midnight and begin just after it."""
-    ordered = np.sort(times)
-    gaps = np.diff(ordered)
-    if gaps.max() > DAY / 2 and 0 < DAY - np.ptp(times) < 600:
-        return times + DAY * (times <= ordered[gaps.argmax()])
+def _fills_an_hour(times: np.ndarray, zero: float) -> bool:
+    """Whether the times run from the start of an hour on the clock to its end."""
+    first, last = zero + times.min(), zero + times.max()
+    return bool(first // _HOUR == last // _HOUR and last - first > _HOUR - 600)
+
+
+def _join_ends(times: np.ndarray, points: np.ndarray, zero: float, shuffled: bool) -> np.ndarray:
+    """Sorted times whose first part belongs after the last: past midnight, or a clock put back."""
+    gaps = np.diff(times)
+    early = times <= times[gaps.argmax()]
+    if shuffled and gaps.max() > DAY / 2 and 0 < DAY - np.ptp(times) < 600:
+        return times + DAY * early
+    if _fills_an_hour(times, zero) and _HOUR - np.ptp(times) <= 3 * np.median(gaps) < gaps.max():
+        moved, seam = steps(points), norm(points[:, -1] - points[:, 0])
+        if seam <= 5 * max(moved[0], moved[-1]) and 3 * seam < moved[gaps.argmax()]:
+            return times + _HOUR * early
     return times

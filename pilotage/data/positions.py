@@ -28,7 +28,7 @@ def read_points(table: Table, roles: Roles, declared_planar: bool) -> np.ndarray
     longitude = _degrees(table, roles["longitude"], roles.get("east_west"), "EW")
     absent = np.isnan(latitude + longitude) | ((latitude == 0) & (longitude == 0))
     absent |= (np.abs(latitude) >= 999) & (np.abs(latitude) == np.abs(longitude))
-    wild = ~absent & ((np.abs(latitude) > 90) | (np.abs(longitude - 90) > 270))
+    wild = ~absent & ((np.abs(latitude) > 90) | (np.abs(longitude) > 360))
     if wild.sum() > 0.9 * (~absent).sum():
         swapped = np.median(np.abs(longitude[wild])) <= 90 < np.median(np.abs(latitude[wild])) < 180
         hint = "latitude and longitude seem swapped" if swapped else "give decimal degrees"

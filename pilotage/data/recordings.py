@@ -138,8 +138,13 @@ def _deployed(table: Table, roles: Roles) -> tuple[Table, list[Problem]]:
         and (gps := matches(table.text(roles["sensor"]), "^(gps|gnss|653)$")).any()
     ):
         unwanted["from sensors other than GPS"] = ~gps
-    if "animal" in roles and plain(table.names[roles["animal"]]).endswith("local_identifier"):
-        unwanted["from a tag on no animal"] = matches(table.text(roles["animal"]), "^$")
+    if "animal" in roles:
+        blank = matches(table.text(roles["animal"]), "^$")
+        # In a table typed by hand, a name may stand once, at the head of its block of rows.
+        on_each_row = (~blank[1:] & ~blank[:-1]).sum() > (~blank).sum() / 2
+        movebank = plain(table.names[roles["animal"]]).endswith("local_identifier")
+        if movebank or (on_each_row and blank.sum() >= FEWEST_FIXES):
+            unwanted["from a tag on no animal"] = blank
     problems, keep = [], np.ones(len(table), bool)
     for cause, rows in unwanted.items():
         if (rows := rows & keep).any():

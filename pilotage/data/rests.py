@@ -27,6 +27,9 @@ def find_rests(
     duration = 2 * radius / crawl
     window = max(2, round(duration / tick))
     resting = (moved <= 2 * radius) & (gaps >= duration)
+    if pace * tick > 10 * RADIUS * length:
+        # Between sparse fixes, one short step is enough to tell.
+        resting |= moved <= np.minimum(2 * radius, crawl * gaps)
     if window <= len(gaps):
         extent = norm(_running(np.maximum, xy, window + 1) - _running(np.minimum, xy, window + 1))
         still = (extent <= 2 * radius) & (seconds[window:] - seconds[:-window] >= duration / 2)

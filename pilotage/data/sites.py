@@ -2,19 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Self
 
 import numpy as np
 
 from pilotage.data.cleaning import Track
+from pilotage.data.clustering import ROUND_TRIP, group_tracks
 from pilotage.data.geometry import Plane, distance, to_degrees, to_points
-from pilotage.data.trimming import ARRIVAL, Course
+from pilotage.data.trimming import Course
 from pilotage.errors import InputError
 from pilotage.settings.tracks import TrackSettings
-
-# A site is placed by its earliest tracks alone, so that a later release does not move it.
-_FOUNDERS = 3
-_ROUND_TRIP = 0.15
 
 type Place = tuple[float, float]
 
@@ -28,12 +24,6 @@ class Site:
     planar: bool
     name: str = ""
     tracks: list[Track] = field(default_factory=list)
-
-    @classmethod
-    def between(cls, ends: np.ndarray, settings: TrackSettings) -> Self:
-        """The site at the median of the earliest of these ends, shape (track, 2, coordinate)."""
-        start, goal = map(_to_place, np.median(ends[:_FOUNDERS], axis=0))
-        return cls(settings.start or start, settings.goal or goal, ends.shape[-1] == 2)
 
     def points(self) -> tuple[np.ndarray, np.ndarray]:
         """The start and the goal as points."""
@@ -57,11 +47,6 @@ class Site:
 def to_point(place: Place, planar: bool) -> np.ndarray:
     """A place as the user gives it, as a point."""
     return np.array(place, float) if planar else to_points(place[1], place[0])
-
-
-def swapped(points: np.ndarray) -> np.ndarray:
-    """Points as they would be with the two coordinates exchanged."""
-    return points[::-1] if len(points) == 2 else to_points(*to_degrees(points)[::-1])
 
 
 def find_sites(tracks: list[Track], settings: TrackSettings) -> tuple[list[Site], list[Track]]:
@@ -98,7 +83,7 @@ def why_no_site(track: Track) -> str:
     away = distance(points, points[:, 0])
     first, far = (",".join(f"{n:.7g}" for n in _to_place(points[:, k])) for k in (0, away.argmax()))
     cause = "the tracks do not agree on a start and a goal"
-    if away[-1] <= 2 * _ROUND_TRIP * away.max():
+    if away[-1] <= 2 * ROUND_TRIP * away.max():
         cause = "ends where it began, so the start and the goal would be the same place"
     return (
         f"{cause}; give --start and --goal to cut journeys out of the track "
@@ -131,71 +116,14 @@ def _ends(track: Track, settings: TrackSettings) -> np.ndarray:
 
 
 def _infer(tracks: list[Track], settings: TrackSettings, single: bool) -> list[Site]:
+    """The sites of tracks in order of age; at most one if they are known to share a site."""
     ends = np.array([_ends(track, settings) for track in tracks])
-    lengths = distance(ends[:, 0].T, ends[:, 1].T)
-    extents = [np.ptp(track.points.take(track.good, axis=1), axis=1).max() for track in tracks]
-    one_way = lengths > _ROUND_TRIP * np.array(extents)
-    clusters = _clusters(ends, lengths, np.flatnonzero(one_way))
-    if not clusters or (one_way.mean() <= 0.5 and len(clusters[0]) < max(2, (~one_way).sum() / 4)):
-        return []
-    from_goal = distance(ends[:, 1].T, np.median(ends[:, 1], axis=0))
-    if (
-        len(tracks) > 2
-        and len(clusters[0]) == 1
-        and (from_goal > 2 * ARRIVAL * lengths).mean() > 0.5
-    ):
-        return []
-    sites: list[Site] = []
-    known = np.empty((len(clusters), *ends.shape[1:]))
-    sizes: list[int] = []
-    for members in [*clusters, *np.flatnonzero(~one_way)[:, None]]:
-        own, host = np.median(ends[members[:_FOUNDERS]], axis=0), None
-        if sites:
-            host = 0 if single else _host(own, len(members), known[: len(sites)], np.array(sizes))
-        if host is None and not one_way[members[0]]:
-            host = _visited(tracks[members[0]], known[: len(sites)])
-        if host is None:
-            host, known[len(sites)] = len(sites), own
-            sites.append(Site.between(ends[members], settings))
-            sizes.append(len(members))
-        sites[host].tracks += [tracks[n] for n in members]
-    return sites
-
-
-def _clusters(ends: np.ndarray, lengths: np.ndarray, chosen: np.ndarray) -> list[np.ndarray]:
-    """Tracks that agree at both ends with the earliest among them; the largest set first."""
-    clusters = []
-    while chosen.size:
-        apart = np.linalg.norm(ends[chosen] - ends[chosen[0]], axis=-1).max(axis=1)
-        agree = apart <= ARRIVAL * lengths[chosen[0]]
-        clusters.append(chosen[agree])
-        chosen = chosen[~agree]
-    # Of lone tracks, the longest is the likeliest to be whole, unless it is far from all others.
-    centre = np.median(ends[:, 0], axis=0)
-    central = np.linalg.norm(ends[:, 0] - centre, axis=-1) <= 2 * np.median(lengths)
-    return sorted(clusters, key=lambda c: (-len(c), -lengths[c[0]] * central[c[0]] * (len(c) == 1)))
-
-
-def _host(own: np.ndarray, count: int, known: np.ndarray, sizes: np.ndarray) -> int | None:
-    """The site to which tracks with these ends belong although they did not found it."""
-    starts, goals = known[:, 0].T, known[:, 1].T
-    lengths = distance(starts, goals)
-    from_start, from_goal = distance(starts, own[0]) / lengths, distance(goals, own[1]) / lengths
-    same_start, same_goal = from_start <= 2 * ARRIVAL, from_goal <= 2 * ARRIVAL
-    few = (count < _FOUNDERS) | (3 * count < sizes)
-    on_the_way = from_start + distance(goals, own[0]) / lengths < 1.2
-    belongs = same_start & (same_goal | few)  # a few that end elsewhere were lost
-    belongs |= same_goal & on_the_way & few & (count < sizes)  # the logger started late
-    if len(own[0]) == 3:
-        belongs |= (
-            (distance(starts, swapped(own[0])) <= ARRIVAL * lengths) & ~same_start & (count < sizes)
+    return [
+        Site(
+            settings.start or _to_place(group.ends[0]),
+            settings.goal or _to_place(group.ends[1]),
+            planar=ends.shape[-1] == 2,
+            tracks=[tracks[n] for n in members],
         )
-    if not belongs.any():
-        return None
-    return int(np.argmin(np.where(belongs, np.minimum(from_start, 1) + from_goal / 10, np.inf)))
-
-
-def _visited(track: Track, known: np.ndarray) -> int:
-    """The site whose start and goal a round trip comes closest to."""
-    points = track.points[:, track.good[:: len(track.good) // 1000 + 1]]
-    return int(np.argmin([sum(distance(points, end).min() for end in ends) for ends in known]))
+        for group, members in group_tracks(tracks, ends, single)
+    ]

@@ -6,6 +6,7 @@ from pilotage.data.geometry import distance, steps
 
 _TOO_FAST = 4.0
 _LONGEST_RUN = 30
+_SPARSE = 10.0  # seconds between fixes
 
 
 def pace_of(seconds: np.ndarray, points: np.ndarray) -> float:
@@ -14,8 +15,8 @@ def pace_of(seconds: np.ndarray, points: np.ndarray) -> float:
     It is the median of the speeds held for three steps in one direction, as spikes are not, each
     weighted by its cube, so that hours of jitter count for less than minutes of flight.
     """
-    moved = steps(points)
-    speeds = moved / np.diff(seconds)
+    moved, gaps = steps(points), np.diff(seconds)
+    speeds = moved / gaps
     held = np.minimum(np.minimum(speeds[:-2], speeds[2:]), speeds[1:-1])
     onward = steps(points, 3) > 0.6 * (moved[:-2] + moved[1:-1] + moved[2:])
     moving = np.sort(held[onward & (held > 0)])
@@ -23,7 +24,9 @@ def pace_of(seconds: np.ndarray, points: np.ndarray) -> float:
         moving = np.sort(speeds[speeds > 0])
     if not moving.size:
         return 0.0
-    moving = np.minimum(moving, moving[-min(len(moving), 11, 3 + len(moving) // 30)])
+    # A receiver may slide to its true place for some seconds; with sparse fixes, that is travel.
+    if np.median(gaps) < _SPARSE:
+        moving = np.minimum(moving, moving[-min(len(moving), 11, 3 + len(moving) // 30)])
     weights = (moving * moving * moving).cumsum()
     return float(moving[np.searchsorted(weights, weights[-1] / 2)])
 
