@@ -104,3 +104,36 @@ def test_one_animal_that_sways_a_mean_trend_is_named(results):
         controls = {"learning": Control("learning", "", "yes", "", details=details)}
         text = " ".join(dataclasses.replace(results, controls=controls).cautions())
         assert ("The trend of i at heath in route gain" in text) == named
+
+
+def test_stability_from_two_journeys_is_doubted(results):
+    assert "little to resample" not in str(results)
+    pairs = dataclasses.replace(results, routes=results.routes.assign(n_journeys=2))
+    assert "little to resample" in " ".join(pairs.cautions())
+
+
+def test_the_caution_on_resolution_needs_a_learning_curve(results):
+    fine = dataclasses.replace(results, settings=resolve(points="all"))
+    assert "MIG and route gain use every fix" in " ".join(fine.cautions())
+    assert "MIG" not in " ".join(dataclasses.replace(fine, learning=fine.learning[:0]).cautions())
+
+
+def test_a_lone_doubt_is_not_called_another(results):
+    tracks = dataclasses.replace(
+        results.tracks,
+        journeys=results.tracks.journeys.query("status == 'ok'"),
+        problems=pd.DataFrame({"file": [""], "line": [None], "cause": ["names were guessed"]}),
+    )
+    assert "raised 1 doubt" in " ".join(dataclasses.replace(results, tracks=tracks).cautions())
+
+
+def test_a_question_that_was_asked_is_answered_even_with_too_few_animals(results):
+    controls = {"groups": Control("groups", "Do they differ?", "too few", "Too few to tell.")}
+    for asked in ({}, {"by": "sex"}, {"controls": "groups,own_past"}):
+        own = dataclasses.replace(results, controls=controls, settings=resolve(**asked))
+        assert ("Too few to tell." in " ".join(own.findings())) == bool(asked)
+
+
+def test_an_excluded_journey_is_told_from_the_others_in_its_file(results):
+    (part,) = results.tracks.journeys.query("status != 'ok'")["part"]
+    assert f"was excluded: {part} of " in str(results)

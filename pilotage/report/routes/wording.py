@@ -18,7 +18,12 @@ _CROWD, _FAR_SD = 8, 6
 
 def findings(results: Routes) -> list[str]:
     """What was found, with its uncertainty."""
-    answers = [_gist(c) for c in results.controls.values() if c.verdict != "too few"]
+    settings = results.settings
+    asked = {"groups": settings.by, "features": settings.features}
+    asked |= dict.fromkeys(settings.controls.split(","), True)
+    answers = [
+        _gist(c) for c in results.controls.values() if c.verdict != "too few" or asked.get(c.name)
+    ]
     sites = results.tracks.sites.query("n_usable > 0")["site"]
     unnamed = len(sites) > 1 and sites.str.fullmatch(r"site\d+").any()
     return [
@@ -145,7 +150,7 @@ def _learning(results: Routes) -> Iterator[str]:
         "zero does not show a route, since earlier journeys also teach how variable the next will "
         "be."
     ) + (
-        " MIG below zero means that a journey was unlike the two before it, if only in smoothness."
+        " MIG below zero means that they misled, as when a smooth journey follows two rough ones."
     ) * any(stage["mig_bits"].median() < 0 for stage in stages)
 
 
@@ -190,6 +195,11 @@ def _evidence(results: Routes) -> Iterator[str]:
             f"The evidence for a route is within about {_NEAR_BITS:g} bits of the threshold, so "
             f"that the verdict could go either way, for {_names(results, close)}."
         )
+    if len(pairs := judged[(judged["n_journeys"] == 2) & (judged["n_waypoints"] > 0)]):
+        yield (
+            "Two journeys leave little to resample, so stability says little about the waypoints "
+            f"of {_names(results, pairs)}."
+        )
     if shaky := int((results.waypoints["stability"] < 0.5).sum()):
         yield (
             f"{shaky:,} of {count(len(results.waypoints), 'waypoint')} recur{'s' * (shaky == 1)} "
@@ -232,8 +242,9 @@ def _choices(results: Routes) -> Iterator[str]:
         )
     elif settings.index == "time":
         yield "Journeys are indexed by time, so a habit of speed can pass for route gain."
-    if settings.points != 100:
+    if settings.points != 100 and len(results.learning):
+        points = "every fix" if settings.points == "all" else f"{settings.points} points a journey"
         yield (
-            f"MIG and route gain are at {settings.points} points a journey, and cannot be compared "
-            "with those at the usual 100. At fine resolutions, roughness swamps them."
+            f"MIG and route gain use {points}, and cannot be compared with those at the usual 100 "
+            "points. At fine resolutions, roughness swamps them."
         )

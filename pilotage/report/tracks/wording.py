@@ -111,7 +111,10 @@ def cautions(tracks: Tracks) -> list[str]:
     said, gone, doubtful = [], excluded(tracks), doubts(tracks)
     if len(gone):
         files = short_names(tracks, gone["source"])
-        why = [f"{file} ({reason})" for file, reason in zip(files, gone["reason"], strict=True)]
+        why = [
+            f"{f'{part} of ' * bool(part)}{file} ({reason})"
+            for file, part, reason in zip(files, gone["part"], gone["reason"], strict=True)
+        ]
         said.append(
             f"{len(gone):,} of {count(len(tracks.journeys), 'journey')} "
             f"{'was' if len(gone) == 1 else 'were'} excluded: {listing(why, 2)}. Each has its "
@@ -126,7 +129,7 @@ def cautions(tracks: Tracks) -> list[str]:
     if len(doubtful):
         file, cause = short_names(tracks, doubtful["file"][:1])[0], doubtful["cause"].iloc[0]
         said.append(
-            f"Reading raised {count(len(doubtful), 'other doubt')} (see "
+            f"Reading raised {count(len(doubtful), 'other ' * bool(said) + 'doubt')} (see "
             f"problems.csv){', the first' * (len(doubtful) > 1)}: "
             f"{file + ': ' if file else ''}{cause.rstrip('.')}."
         )
