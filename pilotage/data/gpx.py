@@ -69,5 +69,7 @@ class _Reader:
         tag = tag.rpartition(":")[2]
         if tag == "time":
             self.time = self.time or "".join(self.text)
+        elif tag == "fix" and "".join(self.text).strip() == "none":
+            self.place = "", ""
         elif tag in ("trkpt", "rtept") and (paths := self.paths[tag[:3]]):
             paths[-1].append((*self.place, self.time, self.line))

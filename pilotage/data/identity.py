@@ -12,7 +12,7 @@ import numpy as np
 
 from pilotage.data.cells import label
 from pilotage.data.dates import midnight
-from pilotage.data.files import natural, stem
+from pilotage.data.files import natural, shape, stem
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 
@@ -88,7 +88,8 @@ def number_releases(journeys: list[Journey], date_order: str | None) -> list[Pro
     """Number the journeys of each animal at each site: by time, else by file name."""
     problems = []
     placed = (journey for journey in journeys if journey.site)
-    for group in grouped(placed, lambda journey: (journey.site, journey.animal)).values():
+    for found in grouped(placed, lambda journey: (journey.site, journey.animal)).values():
+        group = _without_strays(found)
         unnumbered = [journey for journey in group if journey.release is None]
         if len(unnumbered) < len(group):
             cause = "has no release number, although the animal's other journeys have"
@@ -114,6 +115,16 @@ def number_releases(journeys: list[Journey], date_order: str | None) -> list[Pro
         for release, journey in enumerate(order, 1):
             journey.release = release
     return problems
+
+
+def _without_strays(journeys: list[Journey]) -> list[Journey]:
+    """Leave out lists of places: they hold no journey or date, and are named unlike the rest."""
+    dated = {shape(journey.source) for journey in journeys if not np.isnan(journey.began)}
+    return [
+        journey
+        for journey in journeys
+        if not (dated and journey.reason and len(journey.fate)) or shape(journey.source) in dated
+    ]
 
 
 def _name_orders(journeys: list[Journey], date_order: str | None) -> list[list[Journey]]:
@@ -195,6 +206,8 @@ def _by_file_name(journeys: list[Journey]) -> Callable[[Journey], str] | None:
     """In one folder: a file of many journeys is an animal, and so is each series of files."""
     files = Counter(journey.source for journey in journeys)
     if len(files) > 1 and 2 * sum(count > 1 for count in files.values()) > len(files):
+        if any(re.search(_DATE, stem(source)) for source in files):
+            return _joined(journeys, _words, "_")
         return lambda journey: stem(journey.source)
     series = Counter(" ".join(_words(journey)).casefold() for journey in journeys)
     if sum(count > 1 for count in series.values()) < 2:

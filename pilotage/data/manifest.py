@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from pilotage.data.cells import plain
 from pilotage.data.cleaning import Track
 from pilotage.data.files import whole_number
 from pilotage.data.problems import Problem
-from pilotage.data.tables import plain, read_table
+from pilotage.data.tables import read_table
 from pilotage.errors import InputError
 
 _NEEDED = ("source", "site", "animal", "release")

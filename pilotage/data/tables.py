@@ -16,7 +16,7 @@ import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from pilotage.data import limits
-from pilotage.data.cells import as_numbers, as_text, could_be_thousands, matches, plain
+from pilotage.data.cells import as_numbers, as_text, could_be_thousands, matches
 from pilotage.data.content import decode, load
 from pilotage.data.delimited import (
     HEAD_ROWS,
@@ -28,8 +28,6 @@ from pilotage.data.delimited import (
     split_text,
 )
 from pilotage.errors import InputError
-
-__all__ = ["Table", "plain", "read_table", "read_tables"]
 
 _DAMAGED = (OSError, zipfile.BadZipFile, CalamineError, pa.ArrowException)
 

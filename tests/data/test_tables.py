@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from pilotage.data.tables import plain, read_table
+from pilotage.data.cells import plain
+from pilotage.data.tables import read_table
 from pilotage.errors import InputError
 
 

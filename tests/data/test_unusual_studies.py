@@ -106,6 +106,15 @@ def test_longitude_may_run_on_below_minus_180():
     assert read_tracks(track).journeys["dropped_no_position"].tolist() == [0]
 
 
+def test_a_gpx_point_without_a_fix_has_no_position(tmp_path):
+    fixes = ["none" if n == 7 else "3d" for n in range(50)]
+    points = (
+        f'<trkpt lat="51.{100 + n}" lon="1"><fix>{f}</fix></trkpt>' for n, f in enumerate(fixes)
+    )
+    (tmp_path / "a.gpx").write_text(f"<gpx><trk><trkseg>{''.join(points)}</trkseg></trk></gpx>")
+    assert read_tracks(tmp_path).journeys["dropped_no_position"].tolist() == [1]
+
+
 def test_dates_in_names_order_tracks_without_times(tmp_path):
     def dated(folder, *dates):
         files = {f"{d}-2021.csv": trip(n).drop(columns="time") for n, d in enumerate(dates)}
@@ -133,6 +142,18 @@ def test_an_unreadable_file_holds_its_place_among_two_sites(tmp_path):
     write(tmp_path, {f"f{n}.csv": trip(n, HOME if n < 3 else (-4000, 0)) for n in range(6)})
     (tmp_path / "f1.csv").write_text("")
     assert usable(read_tracks(tmp_path)) == [1, 3, 1, 2, 3]
+
+
+def test_a_list_of_landmarks_takes_no_release(tmp_path):
+    places = trip(9).iloc[200::20].drop(columns="time")
+    write(tmp_path, {"cairns.csv": places} | {f"f{n}.csv": trip(n) for n in range(3)})
+    assert usable(read_tracks(tmp_path, start=HOME, goal=(0, 0))) == [1, 2, 3]
+
+
+def test_downloads_of_one_logger_on_several_dates_are_one_animal(tmp_path):
+    names = [f"{animal}_2021-0{month}-01.csv" for animal in ("ann", "bo") for month in (5, 6)]
+    write(tmp_path, {name: pd.concat([trip(n), trip(n + 4)]) for n, name in enumerate(names)})
+    assert read_tracks(tmp_path).journeys["animal"].tolist() == ["ann"] * 4 + ["bo"] * 4
 
 
 def test_rows_without_a_name_are_not_given_to_the_animal_above():
