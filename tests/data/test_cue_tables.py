@@ -26,6 +26,15 @@ def test_derived_cues_equal_the_ready_made_ones(shared):
     np.testing.assert_allclose(derived.support, ready.support)
 
 
+def test_a_mistyped_trained_feature_is_noticed_but_a_hidden_one_is_not():
+    table = six_places()
+    last = table["test"] == table["test"].iloc[-1]
+    assert not read_layouts(table.assign(feature=table["feature"].mask(last, ""))).notes
+    table.loc[last & (table["feature"] == "red"), "feature"] = "rde"
+    (note,) = read_layouts(table).notes
+    assert table["test"].iloc[-1] in note and "spelling" in note
+
+
 def test_ready_made_perturbations_keep_the_costs_of_an_uneven_grid():
     table = six_places()
     ready = table[table["test"] != "training"].drop(columns=["rewarded", "feature"])

@@ -30,6 +30,10 @@ _KIND = {part: kind for kind, parts in _PARTS.items() for part in parts}
 _PAPER: dict[Kind, str] = {"distance": "EX", "grid": "IN", "feature": "UF"}
 _YES, _NO = r"^(1|1[.,]0+|true|yes|y|x)$", r"^(|0|0[.,]0+|false|no|n|na|-)$"
 _OTHER = ("rewarded", "training", "ex_nearest", "note", "notes", "comment", "comments", "")
+_LACKING = (
+    "No place has the trained value of {!r} in {}, so that cue points nowhere there. If this was "
+    "not intended, check its spelling."
+)
 _UNREAD = (
     "These columns of the layouts were not used: {}. To make one a cue, call it NAME_feature, or "
     "give NAME_x_cm and NAME_y_cm, or NAME_row and NAME_col."
@@ -64,6 +68,7 @@ def read_layouts(source: str | Path | pd.DataFrame, cues: Sequence[str] = ()) ->
     shape = (len(names), sizes.max())
     chosen, support, offset, drawn = [], [], [], np.zeros((*shape, 2))
     drawn[layout, place, 0] = place
+    notes = []
     for name, kind in _wanted(table, found, cues):
         cue, values, shift = _READERS[kind](sheet, name, found.get((name, kind), {}))
         chosen.append(cue)
@@ -72,6 +77,10 @@ def read_layouts(source: str | Path | pd.DataFrame, cues: Sequence[str] = ()) ->
         best = pd.Series(values).groupby(layout).transform("max").to_numpy()
         support[-1][layout, place] = np.nan_to_num(values - best)
         offset[-1][layout, place] = shift
+        if head := found.get((name, kind), {}).get("feature"):
+            lacking = np.unique(layout[(best == 0) & ~matches(table.text(head), "^$")])
+            if len(lacking):
+                notes.append(_LACKING.format(head, columns.listing([names[i] for i in lacking])))
     if {"x", "y"} <= found.get(("EX", "distance"), {}).keys():
         xy = sheet.positions(found["EX", "distance"])
         drawn[layout, place] = np.where(np.isnan(xy), drawn[layout, place], xy)
@@ -87,7 +96,7 @@ def read_layouts(source: str | Path | pd.DataFrame, cues: Sequence[str] = ()) ->
         np.stack(support, axis=-1),
         np.stack(offset, axis=-1),
         training=tuple(names[i] for i in trained),
-        notes=(_UNREAD.format(columns.listing(unread)),) if unread else (),
+        notes=(*notes, *[_UNREAD.format(columns.listing(unread))] * bool(unread)),
         source=table.name,
         sha256=table.sha256,
     )
