@@ -19,7 +19,7 @@ _CROWD, _FAR_SD = 8, 6
 def findings(results: Routes) -> list[str]:
     """What was found, with its uncertainty."""
     settings = results.settings
-    asked = {"groups": settings.by, "features": settings.features}
+    asked = {"groups": bool(settings.by), "features": bool(settings.features)}
     asked |= dict.fromkeys(settings.controls.split(","), True)
     answers = [
         _gist(c) for c in results.controls.values() if c.verdict != "too few" or asked.get(c.name)
