@@ -9,7 +9,13 @@ import numpy as np
 
 from pilotage.data.files import natural, stem, whole_number
 from pilotage.data.geometry import distance, steps
-from pilotage.data.ordering import mend_clock, repeats, spread_ties, wild_times
+from pilotage.data.ordering import (
+    check_one_place_at_a_time,
+    mend_clock,
+    repeats,
+    spread_ties,
+    wild_times,
+)
 from pilotage.data.recordings import FEWEST_FIXES, Fate, Recording
 from pilotage.data.spikes import find_spikes, pace_of
 from pilotage.errors import InputError
@@ -84,7 +90,9 @@ def clean(recording: Recording, order: str, max_speed: float | None) -> Track:
     if len(good) >= FEWEST_FIXES and timed:
         try:
             own = points.take(good, axis=1)
-            seconds[good] = spread_ties(mend_clock(seconds[good], own, first), own)
+            mended = mend_clock(seconds[good], own, first)
+            check_one_place_at_a_time(mended, own)
+            seconds[good] = spread_ties(mended, own)
             seconds[good[wild_times(seconds[good])]] = np.nan
             fate[good[np.isnan(seconds[good])]] = Fate.NO_TIME
             if not (np.diff(seconds) >= 0).all():

@@ -48,12 +48,12 @@ def steps(points: np.ndarray, lag: int = 1) -> np.ndarray:
 
 def path_length(points: np.ndarray, longest: float) -> float:
     """Metres along a path, in steps long enough (up to `longest`) for jitter to add little."""
-    while points.shape[1] > 20:
-        step = np.median(steps(points))
-        if step > longest / 2 or np.median(steps(points, 2)) > 1.94 * step:
-            break
+    while True:
+        moved = steps(points)
+        straight = steps(points, 2) > 0.97 * (moved[1:] + moved[:-1])
+        if len(moved) < 20 or straight.mean() > 0.5 or moved.mean() > longest / 2:
+            return float(moved.sum())
         points = np.column_stack([points[:, :-1:2], points[:, -1]])
-    return float(steps(points).sum())
 
 
 @dataclass(frozen=True)

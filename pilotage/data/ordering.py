@@ -75,6 +75,18 @@ def _without_jumps(times: np.ndarray, points: np.ndarray, zero: float) -> np.nda
     return mended
 
 
+def check_one_place_at_a_time(times: np.ndarray, points: np.ndarray) -> None:
+    """Refuse a recording that is in two distant places at each of ten times in a row."""
+    rows = np.argsort(times, kind="stable")
+    later = np.diff(times[rows]) > 0
+    if len(tied := np.flatnonzero(~later)) < 10:
+        return
+    apart = norm(points[:, rows[tied + 1]] - points[:, rows[tied]])
+    ticks = np.unique(later.cumsum()[tied[apart > 0.1 * np.ptp(points, axis=1).max()]])
+    if (ticks[9:] - ticks[:-9] == 9).any():
+        raise InputError(_MIXED)
+
+
 def spread_ties(times: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Times in file order, those of a clock coarser than the fixes shared out over its ticks."""
     tied = np.diff(times) == 0
@@ -123,7 +135,8 @@ def repeats(times: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 _MIXED = (
     "the same times occur at different places, so it holds more than one journey; "
-    "name the column that tells them apart: --columns animal=NAME or release=NAME"
+    "name the column that tells them apart: --columns animal=NAME or release=NAME. If the clock "
+    "was put back an hour, give the rows in the logger's order, or the times in UTC"
 )
 
 

@@ -100,6 +100,13 @@ def test_a_clock_change_is_mended_in_any_order_of_rows(day, rows):
     pd.testing.assert_frame_equal(read[measures], clean[measures])
 
 
+def test_an_hour_that_occurs_twice_in_sorted_rows_is_refused():
+    track = trip(0, wait=6000, began="2021-10-30 22:30")
+    local = track["time"].dt.tz_localize("UTC").dt.tz_convert("Europe/London").dt.tz_localize(None)
+    with pytest.raises(InputError, match="clock was put back"):
+        read_tracks(track.assign(time=local).sort_values("time"))
+
+
 def test_longitude_may_run_on_below_minus_180():
     track = trip(0)
     track = track.assign(lon=-179.99 - track.pop("easting") / 1e5, lat=track.pop("northing") / 1e5)
