@@ -97,7 +97,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _delimiter(head: list[str], known: Known | None) -> str:
     """The one that splits out a header of known names, else the one that the rows suggest."""
     if known:
-        wordy = [line for line in head if _TWO_WORDS.search(line)]
+        wordy = [line for line in head if line.lower() != line.upper() and _TWO_WORDS.search(line)]
         hints = [
             ([hint for hint in map(known, _cells(line, delimiter)) if hint], delimiter)
             for line in wordy
