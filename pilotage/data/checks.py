@@ -42,7 +42,7 @@ def _copies(journeys: list[Journey], sites: list[Site]) -> Iterator[Problem]:
     seen: dict[bytes, Journey] = {}
     ends = {site.name: site.ends() for site in sites}
     for journey in journeys:
-        xy = journey.xy[:, journey.fate == Fate.KEPT]
+        xy = journey.xy.compress(journey.fate == Fate.KEPT, axis=1)
         start, goal = ends[journey.site]
         left, length = distance(xy, goal), distance(start, goal)
         marks = [np.argmax(left < share * length) for share in (0.8, 0.65, 0.5, 0.35, 0.2)]

@@ -129,7 +129,7 @@ def split_outings(track: Track) -> list[Track]:
     """Cut a track where the logger was off while the animal was carried somewhere else."""
     if track.fault or not track.timed or track.release is not None:
         return [track]
-    gaps = np.diff(track.seconds[track.good])
+    gaps = np.diff(track.seconds.take(track.good))
     if gaps.max() <= 1800:
         return [track]
     pauses = (np.flatnonzero(gaps > max(1800, 50 * np.median(gaps))) + 1).tolist()

@@ -46,6 +46,12 @@ def steps(points: np.ndarray, lag: int = 1) -> np.ndarray:
     return norm(points[:, lag:] - points[:, :-lag])
 
 
+def median(values: np.ndarray) -> float:
+    """The median of finite values, without NumPy's overhead, which tells in a large study."""
+    ordered = np.sort(values)
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
 def path_length(points: np.ndarray, longest: float) -> float:
     """Metres along a path, in steps long enough (up to `longest`) for jitter to add little."""
     while True:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pilotage.data.cleaning import Track
-from pilotage.data.geometry import distance, path_length, steps, swapped
+from pilotage.data.geometry import distance, median, path_length, steps, swapped
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import FEWEST_FIXES, Fate
 from pilotage.data.sites import Site, to_point
@@ -138,15 +138,16 @@ def _journey(track: Track, xy: np.ndarray, rows: slice, leg: Leg, course: Course
     )
     causes[kept] = Fate.KEPT
     journey.fate = np.where(journey.fate == Fate.KEPT, causes, journey.fate)
-    moved = steps(journey.xy[:, kept])
+    path = journey.xy.take(kept, axis=1)
+    moved = steps(path)
     if len(kept) < FEWEST_FIXES:
         journey.exclude(f"only {len(kept)} fixes between the start and the goal")
-    elif moved.max() > max(0.5 * course.length, 5 * np.median(moved), 3 * course.stride):
+    elif moved.max() > max(0.5 * course.length, 5 * median(moved), 3 * course.stride):
         journey.exclude(f"no fixes for {metres(moved.max())} of the way")
     else:
         journey.t[kept] = leg.moving / leg.moving[-1]
         journey.ended = journey.began + journey.seconds[last]
-        length = path_length(journey.xy[:, kept], 0.1 * course.length)
+        length = path_length(path, 0.1 * course.length)
         # What lies between the ends of the track and the start and goal had to be flown too.
         whole = length + course.to_start[leg.kept[0]] + course.to_goal[leg.kept[-1]]
         journey.measures = {

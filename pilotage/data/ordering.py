@@ -78,10 +78,10 @@ def _without_jumps(times: np.ndarray, points: np.ndarray, zero: float) -> np.nda
 def check_one_place_at_a_time(times: np.ndarray, points: np.ndarray) -> None:
     """Refuse a recording that is in two distant places at each of ten times in a row."""
     rows = np.argsort(times, kind="stable")
-    later = np.diff(times[rows]) > 0
+    later = np.diff(times.take(rows)) > 0
     if len(tied := np.flatnonzero(~later)) < 10:
         return
-    apart = norm(points[:, rows[tied + 1]] - points[:, rows[tied]])
+    apart = norm(points.take(rows[tied + 1], axis=1) - points.take(rows[tied], axis=1))
     ticks = np.unique(later.cumsum()[tied[apart > 0.1 * np.ptp(points, axis=1).max()]])
     if (ticks[9:] - ticks[:-9] == 9).any():
         raise InputError(_MIXED)
@@ -121,11 +121,12 @@ def repeats(times: np.ndarray, points: np.ndarray) -> np.ndarray:
     leads = np.concatenate([[True], np.diff(tied) > 0])
     apart = steps(places)[~leads[1:]]
     if (apart > 0).sum() > max(10, 0.3 * first.sum()) and np.median(apart) > 5 * np.median(
-        steps(points[:, first])
+        steps(points.compress(first, axis=1))
     ):
         raise InputError(_MIXED)
     guides = alone if len(alone) > 1 else shared[leads]
-    expected = np.array([np.interp(tied, times[guides], axis[guides]) for axis in points])
+    known = times[guides]
+    expected = np.array([np.interp(tied, known, axis[guides]) for axis in points])
     best = shared[np.lexsort((norm(places - expected).round(6), tied))][leads]
     dropped = np.zeros(len(times), bool)
     dropped[shared] = True

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pilotage.data.geometry import distance, norm, steps
+from pilotage.data.geometry import distance, median, norm, steps
 
 RADIUS = 0.0025  # of the beeline
 SLOW = 0.1  # of the pace
@@ -19,10 +19,10 @@ def find_rests(
     gaps, moved = np.diff(seconds), steps(xy)
     if radius == 0 or len(gaps) < 3:
         return np.zeros(len(gaps), bool)
-    tick, crawl = np.median(gaps), SLOW * pace
+    tick, crawl = median(gaps), SLOW * pace
     if radius is None:
         # Second differences of white noise have a median length of 2.9 standard deviations.
-        jitter = np.median(norm(np.diff(xy, 2))) / 2.9
+        jitter = median(norm(np.diff(xy, 2))) / 2.9
         radius = min(max(RADIUS * length, 4 * jitter, crawl * tick), 10 * RADIUS * length)
     duration = 2 * radius / crawl
     window = max(2, round(duration / tick))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pilotage.data.geometry import distance, steps
+from pilotage.data.geometry import distance, median, steps
 
 _TOO_FAST = 4.0
 _LONGEST_RUN = 30
@@ -25,7 +25,7 @@ def pace_of(seconds: np.ndarray, points: np.ndarray) -> float:
     if not moving.size:
         return 0.0
     # A receiver may slide to its true place for some seconds; with sparse fixes, that is travel.
-    if np.median(gaps) < _SPARSE:
+    if median(gaps) < _SPARSE:
         moving = np.minimum(moving, moving[-min(len(moving), 11, 3 + len(moving) // 30)])
     weights = (moving * moving * moving).cumsum()
     return float(moving[np.searchsorted(weights, weights[-1] / 2)])
@@ -36,7 +36,7 @@ def find_spikes(
 ) -> np.ndarray:
     """Which fixes lie in a short or stationary run that impossible steps cut off."""
     count, gaps, moved = len(seconds), np.diff(seconds), steps(points)
-    tick = np.median(gaps)
+    tick = median(gaps)
     limit = max_speed or _TOO_FAST * pace
     reach = limit * np.maximum(gaps, tick)
     spikes = np.zeros(count, bool)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotage.data.geometry import distance, steps
+from pilotage.data.geometry import distance, median, steps
 from pilotage.data.rests import SLOW, find_rests, spells
 from pilotage.settings.tracks import TrackSettings
 
@@ -36,7 +36,7 @@ class Course:
         self.length = float(distance(*ends))
         self.to_start, self.to_goal = (distance(xy, end) for end in ends)
         # With few fixes, the nearest may lie a whole step away.
-        self.stride = pace * np.median(np.diff(seconds))
+        self.stride = pace * median(np.diff(seconds))
         radius = (
             settings.arrival_radius
             or np.clip(self.stride / self.length, ARRIVAL, 0.2) * self.length
@@ -81,7 +81,7 @@ class Course:
         begin = self._departure(first, entered, resting, commuting) - first
         gaps, travel = np.diff(seconds), steps(xy) / self.pace
         # A long gap in which little ground was covered hides a rest.
-        hidden = (gaps > 5 * np.median(gaps)) & (travel < 0.5 * gaps) & (travel > 0)
+        hidden = (gaps > 5 * median(gaps)) & (travel < 0.5 * gaps) & (travel > 0)
         gaps = np.where(hidden & (self.settings.rest_radius != 0), travel, gaps)
         moves = begin + np.flatnonzero(~resting[begin:])
         return Leg(first + np.append(begin, moves + 1), np.append(0, gaps[moves].cumsum()))
