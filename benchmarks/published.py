@@ -17,8 +17,7 @@ for published in (True, False):
             learning.query(f"{a} <= release <= {b}")[measure] for a, b in ((3, 7), (16, 24))
         )
         trend = learning[measure].corr(learning["release"], method="spearman")
-        print(
-            f"  {measure}: {early.median():.1f} at 3-7, {late.median():.1f} at 16-24, rho {trend:.2f}"
-        )
+        print(f"  {measure}: {early.median():.1f} at 3-7, {late.median():.1f} at 16-24", end="")
+        print(f"; rank correlation with release {trend:.2f}")
     print("  largest Monte Carlo error:", learning[["mig_mcse", "route_gain_mcse"]].max(axis=None))
     print("  waypoints:", list(results.routes["n_waypoints"]))

@@ -13,6 +13,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import nbclient
 import nbformat
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -48,6 +49,8 @@ def after_the_tutorial(tmp_path_factory):
         run(ROOT / "docs/tutorial.md")
     road = {"type": "LineString", "coordinates": [[-1.36, 51.82], [-1.33, 51.81], [-1.32, 51.78]]}
     (folder / "roads.geojson").write_text(json.dumps(road))
+    for name, path in zip(("choices", "layouts"), pilotage.squirrel_example(), strict=True):
+        pd.read_csv(path).to_excel(folder / f"{name}.xlsx", index=False)
     return folder
 
 

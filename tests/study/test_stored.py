@@ -1,0 +1,31 @@
+"""Results that a released version wrote must keep opening. Add archives; never replace one."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import pilotage
+
+MAIN_COLUMN = {
+    "routes": ("learning", "mig_bits"),
+    "forecast": ("forecast", "longitude"),
+    "cues": ("comparison", "log_evidence"),
+}
+
+
+@pytest.mark.parametrize("command", MAIN_COLUMN)
+@pytest.mark.parametrize(
+    "archive", sorted(Path(__file__).parent.glob("stored/*.zip")), ids=lambda p: p.stem
+)
+def test_stored_results_open_whole(archive, command, tmp_path):
+    shutil.unpack_archive(archive, tmp_path)
+    results, (table, column) = pilotage.load_results(tmp_path / command), MAIN_COLUMN[command]
+    assert_allclose(
+        getattr(results, table)[column], pd.read_csv(results.folder / f"{table}.csv")[column]
+    )
+    assert set(results.fits()) == set(results.diagnostics["fit"])
+    assert all(fit["posterior"].sizes["draw"] for fit in results.fits().values())
+    assert results.findings()
