@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed [PART ...]
 
-Parts: likelihood, sampler, study, scaling, large, calls, cluster. All of them take about an hour
+Parts: likelihood, sampler, study, scaling, large, calls, cluster. All of them take about half an hour
 on two cores. Nothing else should be running.
 """
 
@@ -24,6 +24,7 @@ from benchmarks import peers
 from benchmarks.measure import command, duration, quickest, show, timed
 from pilotage.analyses.learning import windows
 from pilotage.analyses.route import hyperparameters, route_target, sample_route
+from pilotage.inference.target import target
 from pilotage.inference.tasks import CORES, run_tasks
 from pilotage.models.process import draw_flights
 from pilotage.models.routes import build_route_model, route_data
@@ -95,12 +96,17 @@ def likelihood():
             note = f"(first calls: {duration(compiling)} and {duration(first)})"
             their_seconds = quickest(lambda: peer(point))
             show(f"likelihood, {n} flights x 1,000 fixes", seconds, name, their_seconds, note)
-    data = route_data(drawn(3, 100, common=True), SETTINGS.route_priors)
+    flights = drawn(3, 100, common=True)
+    data = route_data(flights, SETTINGS.route_priors)
     ours, dense = compiled(build_route_model(data)), compiled(peers.dense_model(data))
     for mine, theirs in zip(ours(point), dense(point), strict=True):
         assert_allclose(mine, theirs, rtol=1e-6)
     times = quickest(lambda: ours(point)), quickest(lambda: dense(point))
-    show("likelihood, 3 flights x 100 points", times[0], "dense PyMC", times[1])
+    show("likelihood, 3 x 100, called from Python", times[0], "dense PyMC", times[1])
+    points = np.tile(point, (50, 1))
+    both = route_target(flights, SETTINGS), target(lambda _: peers.dense_model(data), {})
+    times = [quickest(lambda: posterior.log_density(points)) / 50 for posterior in both]
+    show("likelihood, 3 x 100, as the sampler calls it", times[0], "dense PyMC", times[1])
 
 
 def some_windows(count):
@@ -174,8 +180,8 @@ def large():
     fit, seconds = timed(pilotage.fit_route, drawn(200, 100, common=True), index="time")
     show("fit, 200 flights x 100 points", seconds, note=f"(converged: {fit.attrs['converged']})")
     flights = drawn(3, 100_000)
-    target = route_target(flights, SETTINGS)
-    show("likelihood, 3 x 100,000 fixes", quickest(lambda: target.log_density(np.log(HYPER))))
+    posterior = route_target(flights, SETTINGS)
+    show("likelihood, 3 x 100,000 fixes", quickest(lambda: posterior.log_density(np.log(HYPER))))
     fit, seconds = timed(pilotage.fit_route, flights, points="all", index="time")
     show("fit, 3 x 100,000 fixes", seconds, note=f"(converged: {fit.attrs['converged']})")
     show("its route and band", timed(pilotage.habitual_route, fit)[1])
