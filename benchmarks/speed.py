@@ -165,8 +165,8 @@ def study():
 def scaling():
     """Ten times the fixes, with every fix fitted; ten times the animals."""
     cases = {
-        "fixes": [(files(pigeons(2, 4, interval_s=s)), "--points", "all") for s in (1, 0.1)],
-        "animals": [(files(pigeons(animals, 6)),) for animals in (16, 160)],
+        "fixes": [(files(pigeons(2, 4, interval_s=s)), "--points", "all") for s in (2, 0.2)],
+        "animals": [(files(pigeons(animals, 6)),) for animals in (12, 120)],
     }
     for name, both in cases.items():
         small, large = (command("routes", *case, "--out", scratch(), *PATTERN) for case in both)
@@ -182,8 +182,8 @@ def large():
     flights = drawn(3, 100_000)
     posterior = route_target(flights, SETTINGS)
     show("likelihood, 3 x 100,000 fixes", quickest(lambda: posterior.log_density(np.log(HYPER))))
-    fit, seconds = timed(pilotage.fit_route, flights, points="all", index="time")
-    show("fit, 3 x 100,000 fixes", seconds, note=f"(converged: {fit.attrs['converged']})")
+    brief = {"tune": 20, "draws": 20, "chains": 2, "reruns": 0}  # any draws will do for timing
+    fit = pilotage.fit_route(flights, points="all", index="time", **brief)
     show("its route and band", timed(pilotage.habitual_route, fit)[1])
     show("ten new flights of 100,000 fixes", timed(pilotage.predict_flight, fit, 100_000, 10)[1])
     print(f"peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:,.0f} MB")
