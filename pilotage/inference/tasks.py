@@ -8,9 +8,10 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import joblib
@@ -24,6 +25,8 @@ from pilotage.settings.run import RunSettings
 
 CORES: ContextVar[int | None] = ContextVar("CORES", default=None)
 """The cores that the current task may use for its chains. They change no draw."""
+
+_POOLS: dict[int, Any] = {}  # at most one, under its size; not joblib's, which the user may need
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def run_tasks(
             results = _gather(submit, function, tasks, 1, lambda: 2 * _threads(cluster) + 2)
         elif workers > 1:
             results = _gather(
-                _Processes(workers), function, tasks, jobs // workers, lambda: workers + 1
+                partial(_submit, workers), function, tasks, jobs // workers, lambda: workers + 1
             )
         else:
             results = ((name, _call(function, tasks[name], jobs)) for name in tasks)
@@ -107,29 +110,26 @@ def _gather(
                 else:
                     yield name, TaskFailure(f"its worker failed: {error}")
     finally:
-        if running and (stop := getattr(submit, "stop", None)):
-            stop()
-        else:
-            for future in running:
-                future.cancel()
+        if running and isinstance(submit, partial):  # a busy process cannot be asked to stop
+            release_workers()
+        for future in running:
+            future.cancel()
 
 
-@dataclass(frozen=True)
-class _Processes:
-    """Submits to processes that outlive one call, so that their compiled models do too."""
+def _submit(workers: int, *call: Any) -> futures.Future:
+    """Submit to processes that outlive one run of tasks, so that their compiled models do too."""
+    with suppress(KeyError, futures.BrokenExecutor):
+        return _POOLS[workers].submit(*call)
+    release_workers()
+    options = {"timeout": 300, "initializer": _follow, "initargs": (os.getpid(),)}
+    _POOLS[workers] = loky.ProcessPoolExecutor(workers, **options)
+    return _POOLS[workers].submit(*call)
 
-    workers: int
 
-    def __call__(self, *call: Any) -> futures.Future:
-        return self._pool().submit(*call)
-
-    def stop(self) -> None:
-        self._pool().shutdown(kill_workers=True)
-
-    def _pool(self) -> Any:
-        return loky.get_reusable_executor(
-            self.workers, timeout=300, initializer=_follow, initargs=(os.getpid(),)
-        )
+def release_workers() -> None:
+    """End the local worker processes and free their memory. Later tasks start new ones."""
+    while _POOLS:
+        _POOLS.popitem()[1].shutdown(kill_workers=True)
 
 
 def _follow(parent: int) -> None:

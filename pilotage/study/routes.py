@@ -12,6 +12,7 @@ from pilotage.analyses.learning import information_gain, summarise_learning, win
 from pilotage.data.flights import Flights
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
+from pilotage.inference.tasks import release_workers
 from pilotage.models.routes import resolve_priors
 from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.routes import RouteSettings
@@ -87,6 +88,8 @@ def analyse_routes(
             write_controls(folder, controls.values())
             for name in TABLES:
                 folder.write_table(name, tables[name])
+            if settings.report:
+                release_workers()  # drawing needs the memory
             write_report(folder, settings, results)
             folder.write_run("routes", settings, hashes, **_record(results, finished))
     return results

@@ -1,5 +1,6 @@
 import os
 
+import joblib
 import pytest
 
 from pilotage.errors import InputError
@@ -21,6 +22,12 @@ def test_a_task_that_kills_its_worker_costs_no_other():
     results = dict(run_tasks(lambda i: os._exit(9) if i == 1 else i, tasks, settings, ""))
     assert isinstance(results.pop("1"), TaskFailure)
     assert results == {str(i): i for i in (0, 2, 3, 4, 5)}
+
+
+def test_joblib_still_works_afterwards():
+    tasks, settings = {"a": (-1,), "b": (-2,)}, resolve(jobs=2, progress=False)
+    assert dict(run_tasks(abs, tasks, settings, "")) == {"a": 1, "b": 2}
+    assert joblib.Parallel(2)(joblib.delayed(abs)(-i) for i in range(3)) == [0, 1, 2]
 
 
 def test_a_bad_scheduler_address_is_bad_input():
