@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed [PART ...]
 
-Parts: likelihood, sampler, study, scaling, large, calls, cluster. All of them take about half an hour
+Parts: likelihood, sampler, study, scaling, large, calls, cluster. Together they take half an hour
 on two cores. Nothing else should be running.
 """
 
