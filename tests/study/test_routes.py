@@ -168,7 +168,11 @@ def test_bad_input_is_explained_and_overwrites_nothing(arguments, message, data,
 def test_after_ctrl_c_and_kill_9_the_run_resumes(data, done, tmp_path):
     for stop in (signal.SIGINT, signal.SIGKILL):
         run = subprocess.Popen(
-            command(data, tmp_path, "--jobs", "2"), stderr=subprocess.PIPE, text=True
+            command(data, tmp_path, "--jobs", "2"),
+            stderr=subprocess.PIPE,
+            text=True,
+            # Tests that run in the background would hand down a deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         wait_for_fits(tmp_path, len(list(tmp_path.glob("fits/*.nc"))) + 1, run)
         workers = psutil.Process(run.pid).children()
