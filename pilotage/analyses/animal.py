@@ -6,12 +6,11 @@ import pandas as pd
 import pymc as pm
 import xarray as xr
 
-from pilotage.analyses.habit import find_habit
+from pilotage.analyses.habit import as_fitted, find_habit
 from pilotage.analyses.learning import information_gain, windows
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.prediction import habitual_route
 from pilotage.analyses.route import sample_route
-from pilotage.analyses.turns import indexed
 from pilotage.data.flights import Flights
 from pilotage.errors import InputError
 from pilotage.models.routes import build_route_model, route_data
@@ -21,8 +20,7 @@ from pilotage.settings import Config, Settings, resolve
 def route_model(flights: Flights, *, config: Config = None, **options: Any) -> pm.Model:
     """The PyMC model that `fit_route` samples, for prior and posterior predictive draws."""
     settings = resolve(config, **options)
-    resampled = indexed(flights, settings).resample(settings.points, settings.index)
-    return build_route_model(route_data(resampled, settings.route_priors))
+    return build_route_model(route_data(as_fitted(flights, settings), settings.route_priors))
 
 
 def fit_route(flights: Flights, *, config: Config = None, **options: Any) -> xr.DataTree:
@@ -35,9 +33,7 @@ def fit_route(flights: Flights, *, config: Config = None, **options: Any) -> xr.
     nats as ``log_evidence`` and ``log_evidence_mcse``.
     """
     settings = resolve(config, **options)
-    return sample_route(
-        indexed(flights, settings).resample(settings.points, settings.index), settings
-    )
+    return sample_route(as_fitted(flights, settings), settings)
 
 
 def learning_curve(flights: Flights, *, config: Config = None, **options: Any) -> pd.DataFrame:

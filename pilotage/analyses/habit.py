@@ -27,7 +27,7 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
         route there are none, unless the method is the published one.
     trace : t, mig_bits, log_bf and kept for each ``step`` of the search, a little past its stop.
     """
-    resampled = indexed(flights, settings).resample(settings.points, settings.index)
+    resampled = as_fitted(flights, settings)
     fit = sample_route(resampled, settings)
     fit.attrs["name"] = fit_name(flights, "route of releases")  # apart from a learning window's
     if settings.published:
@@ -62,6 +62,11 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
         "trace": _numbered(steps[["t", "mig_bits", "log_bf", "kept"]], "step"),
     }
     return Outcome({fit.attrs["name"]: fit}, results)
+
+
+def as_fitted(flights: Flights, settings: Settings) -> Flights:
+    """Cleaned flights as their route is fitted to them: `indexed`, then resampled."""
+    return indexed(flights, settings).resample(settings.points, settings.index)
 
 
 def _by_information(turns: pd.DataFrame, flights: Flights, draws: Draws) -> pd.DataFrame:

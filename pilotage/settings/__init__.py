@@ -8,7 +8,6 @@ from typing import Any, Self
 from pydantic import ValidationError, model_validator
 
 from pilotage.errors import InputError
-from pilotage.settings.base import Section
 from pilotage.settings.controls import ControlSettings
 from pilotage.settings.cues import CueSettings
 from pilotage.settings.forecast import ForecastSettings
@@ -47,10 +46,6 @@ class Settings(
             if self.published and getattr(self, name) != value:
                 raise ValueError(f"published fixes {name} at {value!r}; leave one of them out")
         return self
-
-    def section[S: Section](self, kind: type[S]) -> S:
-        """The settings of one section alone, such as those that a stored result depends on."""
-        return kind.model_construct(**{name: getattr(self, name) for name in kind.model_fields})
 
 
 type Config = Settings | str | Path | None
