@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pilotage.data import limits
-from pilotage.data.animals import name_animals
-from pilotage.data.checks import check_places, check_study
-from pilotage.data.cleaning import Track, clean, split_outings
-from pilotage.data.dates import ORDERS, midnight, study_orders
+from pilotage.data.cleaning.track import Track, clean, split_outings
+from pilotage.data.fields.dates import ORDERS, midnight, study_orders
+from pilotage.data.identity.animals import name_animals
+from pilotage.data.identity.checks import check_places, check_study
+from pilotage.data.identity.manifest import as_listed, follow
+from pilotage.data.identity.places import Given, read_places
+from pilotage.data.identity.releases import number_releases, place_unread
+from pilotage.data.identity.sites import Site, find_sites
 from pilotage.data.journeys import Journey, cut_journeys, unusable
-from pilotage.data.manifest import as_listed, follow
-from pilotage.data.places import Given, read_places
 from pilotage.data.problems import Problem
 from pilotage.data.reading import Reading
 from pilotage.data.recordings import Recording
-from pilotage.data.releases import number_releases, place_unread
-from pilotage.data.sites import Site, find_sites
 from pilotage.settings.tracks import TrackSettings
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pilotage.data.cleaning import Track
+from pilotage.data.cleaning.track import Track
+from pilotage.data.cleaning.trimming import Course, Leg, metres
 from pilotage.data.geometry import median, path_length, steps
+from pilotage.data.identity.sites import Site, swapped_against
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import FEWEST_FIXES, Fate
-from pilotage.data.sites import Site, swapped_against
-from pilotage.data.trimming import Course, Leg, metres
 from pilotage.settings.tracks import TrackSettings
 
 

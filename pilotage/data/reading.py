@@ -8,14 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from pilotage.data import limits
-from pilotage.data.columns import NotATrack, check_mapping, telling
-from pilotage.data.content import decode, load
-from pilotage.data.files import ENDINGS, find_files, name_reader, shape
-from pilotage.data.gpx import is_gpx, parse_gpx
-from pilotage.data.manifest import Manifest, is_manifest, read_manifest
+from pilotage.data.fields.columns import NotATrack, check_mapping, telling
+from pilotage.data.identity.manifest import Manifest, is_manifest, read_manifest
+from pilotage.data.io.content import decode, load
+from pilotage.data.io.files import ENDINGS, find_files, name_reader, shape
+from pilotage.data.io.gpx import is_gpx, parse_gpx
+from pilotage.data.io.tables import Table, parse_tables, read_tables
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import Recording, read_recordings
-from pilotage.data.tables import Table, parse_tables, read_tables
 from pilotage.errors import InputError
 from pilotage.settings.tracks import TrackSettings
 

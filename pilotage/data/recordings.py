@@ -6,14 +6,14 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
-from pilotage.data.cells import as_text, matches, plain
-from pilotage.data.columns import NotATrack, Roles, find_roles
-from pilotage.data.dates import ORDERS, Clock
-from pilotage.data.labels import group_rows
-from pilotage.data.positions import read_points
+from pilotage.data.fields.columns import NotATrack, Roles, find_roles
+from pilotage.data.fields.dates import ORDERS, Clock
+from pilotage.data.fields.labels import group_rows
+from pilotage.data.fields.positions import read_points
+from pilotage.data.fields.times import read_clock
+from pilotage.data.io.cells import as_text, matches, plain
+from pilotage.data.io.tables import Table
 from pilotage.data.problems import Problem
-from pilotage.data.tables import Table
-from pilotage.data.times import read_clock
 from pilotage.errors import InputError
 
 FEWEST_FIXES = 5

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pilotage.data.assembly import Assembly
-from pilotage.data.files import natural
 from pilotage.data.geometry import distance
+from pilotage.data.io.files import natural
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import Fate

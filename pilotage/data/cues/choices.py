@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pilotage.data.cells import distinct, plain
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Design, Trials
-from pilotage.data.tables import Table
+from pilotage.data.io.cells import distinct, plain
+from pilotage.data.io.tables import Table
 from pilotage.errors import InputError
 from pilotage.settings.cues import CueSettings
 

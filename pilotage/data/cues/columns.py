@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pilotage.data.cells import distinct, matches, plain
-from pilotage.data.tables import Table, read_table, read_tables
+from pilotage.data.io.cells import distinct, matches, plain
+from pilotage.data.io.tables import Table, read_table, read_tables
 from pilotage.errors import InputError
 
 TEST = ("test", "layout", "test_type")

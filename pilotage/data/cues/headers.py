@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from pilotage.data.cells import plain
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Kind
-from pilotage.data.tables import Table
+from pilotage.data.io.cells import plain
+from pilotage.data.io.tables import Table
 from pilotage.errors import InputError
 
 type Found = dict[tuple[str, Kind], dict[str, str]]

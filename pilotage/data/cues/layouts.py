@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pilotage.data.cells import distinct, matches, plain
 from pilotage.data.cues import columns, headers
 from pilotage.data.cues.design import Design
 from pilotage.data.cues.support import Sheet
-from pilotage.data.tables import Table
+from pilotage.data.io.cells import distinct, matches, plain
+from pilotage.data.io.tables import Table
 from pilotage.errors import InputError
 
 MOST_LAYOUTS, MOST_PLACES = 500, 200

@@ -8,7 +8,7 @@ import pandas as pd
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Cue
 from pilotage.data.cues.headers import PAPER, centimetres
-from pilotage.data.tables import Table
+from pilotage.data.io.tables import Table
 
 _HOLDS = {
     "x": "each place's x in the room",

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pilotage.analyses.prose import count, listing, metres, number, seconds, span
-from pilotage.data.rests import RADIUS
+from pilotage.data.cleaning.rests import RADIUS
+from pilotage.data.cleaning.trimming import ARRIVAL
 from pilotage.data.tracks import Tracks
-from pilotage.data.trimming import ARRIVAL
 from pilotage.report.results import keys, label
 from pilotage.settings.tracks import TrackSettings
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pilotage.data.dates import midnight
-from pilotage.data.files import YEAR_LAST, natural, series, shape, stem
+from pilotage.data.fields.dates import midnight
+from pilotage.data.io.files import YEAR_LAST, natural, series, shape, stem
 from pilotage.data.journeys import Journey, grouped
 from pilotage.data.problems import Problem
 

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pilotage.data import limits
-from pilotage.data.cells import as_numbers, as_text, could_be_thousands, matches
-from pilotage.data.content import decode, load
-from pilotage.data.delimited import split_text
-from pilotage.data.grids import Grid, Known
-from pilotage.data.sheets import DAMAGED, sha256_of, split_frame, split_parquet, split_workbook
+from pilotage.data.io.cells import as_numbers, as_text, could_be_thousands, matches
+from pilotage.data.io.content import decode, load
+from pilotage.data.io.delimited import split_text
+from pilotage.data.io.grids import Grid, Known
+from pilotage.data.io.sheets import DAMAGED, sha256_of, split_frame, split_parquet, split_workbook
 from pilotage.errors import InputError
 
 

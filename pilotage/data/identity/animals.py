@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from pilotage.data.cells import label
-from pilotage.data.files import DATE, series, stem
+from pilotage.data.io.cells import label
+from pilotage.data.io.files import DATE, series, stem
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 

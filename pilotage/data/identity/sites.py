@@ -7,11 +7,11 @@ from itertools import count
 
 import numpy as np
 
-from pilotage.data.cleaning import Track
-from pilotage.data.clustering import ROUND_TRIP, group_tracks, nearest_site
+from pilotage.data.cleaning.track import Track
+from pilotage.data.cleaning.trimming import ARRIVAL, metres
 from pilotage.data.geometry import Place, Plane, distance, swapped, to_degrees, to_place, to_point
-from pilotage.data.places import Given
-from pilotage.data.trimming import ARRIVAL, metres
+from pilotage.data.identity.clustering import ROUND_TRIP, group_tracks, nearest_site
+from pilotage.data.identity.places import Given
 
 
 @dataclass(eq=False)

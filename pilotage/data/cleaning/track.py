@@ -7,17 +7,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from pilotage.data.files import natural, stem, whole_number
-from pilotage.data.geometry import distance, steps
-from pilotage.data.ordering import (
+from pilotage.data.cleaning.ordering import (
     check_one_place_at_a_time,
     mend_clock,
     repeats,
     spread_ties,
     wild_times,
 )
+from pilotage.data.cleaning.spikes import find_spikes, pace_of
+from pilotage.data.geometry import distance, steps
+from pilotage.data.io.files import natural, stem, whole_number
 from pilotage.data.recordings import FEWEST_FIXES, Fate, Recording
-from pilotage.data.spikes import find_spikes, pace_of
 from pilotage.errors import InputError
 
 

@@ -14,7 +14,7 @@ import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from pilotage.data import limits
-from pilotage.data.grids import HEAD_ROWS, Grid, Known, find_header, gather
+from pilotage.data.io.grids import HEAD_ROWS, Grid, Known, find_header, gather
 
 DAMAGED = (OSError, zipfile.BadZipFile, CalamineError, pa.ArrowException)
 

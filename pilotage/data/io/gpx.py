@@ -6,7 +6,7 @@ from xml.parsers import expat
 import numpy as np
 import pyarrow as pa
 
-from pilotage.data.tables import Table
+from pilotage.data.io.tables import Table
 from pilotage.errors import InputError
 
 _NAMES = ["latitude", "longitude", "timestamp"]

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pilotage.data import limits
-from pilotage.data.cells import distinct, label
-from pilotage.data.columns import Roles
-from pilotage.data.tables import Table
+from pilotage.data.fields.columns import Roles
+from pilotage.data.io.cells import distinct, label
+from pilotage.data.io.tables import Table
 
 _LABELS = ("site", "animal", "tag", "release", "track")
 _FLAGS = ({"0", "1"}, {"true", "false"}, {"yes", "no"})

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from pilotage.data.cells import plain, unescaped
-from pilotage.data.cleaning import Track
-from pilotage.data.files import whole_number
+from pilotage.data.cleaning.track import Track
+from pilotage.data.io.cells import plain, unescaped
+from pilotage.data.io.files import whole_number
+from pilotage.data.io.tables import read_table
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
-from pilotage.data.tables import read_table
 from pilotage.errors import InputError
 
 _NEEDED = ("source", "site", "animal", "release")

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pilotage.data.cleaning.rests import SLOW, find_rests, spells
 from pilotage.data.geometry import distance, median, steps
-from pilotage.data.rests import SLOW, find_rests, spells
 from pilotage.settings.tracks import TrackSettings
 
 # Distances as shares of the beeline.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import parse
 
-from pilotage.data.cells import label
+from pilotage.data.io.cells import label
 from pilotage.errors import InputError
 
 ENDINGS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".log", ".gpx", ".gz"}

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from pilotage.data.cells import as_numbers, matches, plain
-from pilotage.data.columns import Roles
+from pilotage.data.fields.columns import Roles
 from pilotage.data.geometry import to_points
-from pilotage.data.tables import Table
+from pilotage.data.io.cells import as_numbers, matches, plain
+from pilotage.data.io.tables import Table
 from pilotage.errors import InputError
 
 _METRES = {"mm": 1e-3, "cm": 1e-2, "km": 1e3}

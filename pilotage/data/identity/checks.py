@@ -7,13 +7,13 @@ from operator import attrgetter
 
 import numpy as np
 
-from pilotage.data.dates import DAY, ROLLOVER
+from pilotage.data.fields.dates import DAY, ROLLOVER
 from pilotage.data.geometry import distance
+from pilotage.data.identity.places import Given
+from pilotage.data.identity.sites import Site
 from pilotage.data.journeys import Journey, grouped
-from pilotage.data.places import Given
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import Fate
-from pilotage.data.sites import Site
 
 
 def check_study(

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from pilotage.data.cells import plain
-from pilotage.data.tables import Table
+from pilotage.data.io.cells import plain
+from pilotage.data.io.tables import Table
 from pilotage.errors import InputError
 
 _DEGREES = "(location|gps|decimal|position|wgs84)?({})(decimal|dec)?(deg|degrees|dd|o)?(wgs84)?{}"

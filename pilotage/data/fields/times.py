@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pilotage.data.cells import as_ascii, as_numbers, as_text, distinct, matches, plain
-from pilotage.data.columns import Roles
-from pilotage.data.dates import DAY, ORDERS, Clock, midnight
-from pilotage.data.tables import Table
+from pilotage.data.fields.columns import Roles
+from pilotage.data.fields.dates import DAY, ORDERS, Clock, midnight
+from pilotage.data.io.cells import as_ascii, as_numbers, as_text, distinct, matches, plain
+from pilotage.data.io.tables import Table
 
 _STAMP = (
     r"(?i)^(?P<before>|.*?[^\d:])(?P<hour>\d{1,3}):(?P<minute>[0-5]?\d)"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pilotage.data.dates import DAY, ROLLOVER
+from pilotage.data.fields.dates import DAY, ROLLOVER
 from pilotage.data.geometry import median, norm, steps
 from pilotage.errors import InputError
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotage.data.cleaning import Track
+from pilotage.data.cleaning.track import Track
+from pilotage.data.cleaning.trimming import ARRIVAL, AT
 from pilotage.data.geometry import distance, norm, swapped
-from pilotage.data.trimming import ARRIVAL, AT
 
 ROUND_TRIP = 0.15  # a track's ends are closer than this share of its extent
 # A site is placed by its earliest tracks alone, so that a later release does not move it.

@@ -1,0 +1,1 @@
+"""From the fixes of a recording to those of a journey."""

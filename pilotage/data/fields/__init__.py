@@ -1,0 +1,1 @@
+"""What the columns of a table hold: coordinates, clocks, units and labels."""

@@ -1,0 +1,1 @@
+"""From bytes to tables: files, archives, text, workbooks, Parquet and GPX."""
