@@ -10,6 +10,7 @@ from .data.flights import Flights as Flights
 from .data.tracks import Tracks as Tracks
 from .data.tracks import read_tracks as read_tracks
 from .errors import InputError as InputError
+from .errors import Question as Question
 from .inference.store import load_fits as load_fits
 from .models.distribution import HabitualRoute as HabitualRoute
 from .models.simulate import Behaviour as Behaviour

@@ -35,7 +35,7 @@ def six_places():
 
 def trials_of(choices, layouts, **options):
     settings = resolve(**options)
-    return read_choices(choices, read_layouts(layouts, settings.cues), settings).trials
+    return read_choices(choices, read_layouts(layouts, settings), settings).trials
 
 
 def paper_probabilities(layouts, sigma2, eps_in, eps_uf):

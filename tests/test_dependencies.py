@@ -8,7 +8,8 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-INDIRECT = {"arviz"}  # its extra writes the netCDF files, and users open their fits with it
+# ArviZ's extra writes the netCDF files, and users open their fits with it; zoneinfo reads tzdata.
+INDIRECT = {"arviz", "tzdata"}
 
 
 def name(requirement):

@@ -12,7 +12,7 @@ import click
 
 import pilotage
 from pilotage.cli.options import settings_options
-from pilotage.errors import InputError
+from pilotage.errors import InputError, Question
 from pilotage.settings.controls import ControlSettings
 from pilotage.settings.cues import CueSettings
 from pilotage.settings.forecast import ForecastSettings
@@ -42,6 +42,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except Question as question:
+            raise _BadInput(question.for_command()) from None
         except InputError as error:
             raise _BadInput(str(error)) from None
         except (OSError, KeyboardInterrupt) as error:
@@ -79,7 +81,7 @@ def tracks(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
     """
     from pilotage.report.tracks.wording import summary
 
-    _tell(out, summary(pilotage.check_tracks(list(inputs), out=out, **options)))
+    _tell(out, summary(pilotage.check_tracks(_read(inputs, options), out=out, **options)))
 
 
 @main.command()
@@ -91,7 +93,7 @@ def routes(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 
     INPUT is files or folders, which are searched recursively.
     """
-    _tell(out, pilotage.analyse_routes(list(inputs), out=out, **options))
+    _tell(out, pilotage.analyse_routes(_read(inputs, options), out=out, **options))
 
 
 @main.command()
@@ -103,7 +105,7 @@ def forecast(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 
     INPUT is files or folders, which are searched recursively.
     """
-    _tell(out, pilotage.forecast_routes(list(inputs), out=out, **options))
+    _tell(out, pilotage.forecast_routes(_read(inputs, options), out=out, **options))
 
 
 @main.command()
@@ -116,7 +118,9 @@ def cues(choices: Path, layouts: Path, out: Path, **options: Any) -> None:
 
     CHOICES is a table with a row a trial, or rows of counts.
     """
-    _tell(out, pilotage.analyse_cues(choices, layouts, out=out, **options))
+    results = pilotage.analyse_cues(choices, layouts, out=out, **options)
+    _open_with(results.about["origins"])
+    _tell(out, results)
 
 
 @main.command()
@@ -142,6 +146,19 @@ def view(folder: Path, browse: bool, **options: Any) -> None:
 def report(folder: Path, **options: Any) -> None:
     """Draw the report and figures of saved results again, without fitting."""
     click.echo(f"Report: {pilotage.rebuild_report(folder, **options)}")
+
+
+def _read(inputs: tuple[Path, ...], options: dict[str, Any]) -> "pilotage.Tracks":
+    """Read the tracks, and say how before anything is fitted."""
+    tracks = pilotage.read_tracks(list(inputs), **options)
+    _open_with(tracks)
+    return tracks
+
+
+def _open_with(origins: Any) -> None:
+    from pilotage.report.origins import origin_lines
+
+    click.echo("\n  ".join(["What was read", *origin_lines(origins)]) + "\n")
 
 
 def _tell(out: Path, *results: Any) -> None:

@@ -50,6 +50,8 @@ _METAVARS = {
     "start": "LAT,LON",
     "goal": "LAT,LON",
     "where": "COLUMN=VALUE",
+    "columns": "ROLE=COLUMN,...",
+    "length_unit": "UNIT|METRES",
     "by": "COLUMN",
     "scheduler": "ADDRESS",
 }

@@ -77,5 +77,17 @@ def _parts(item: Any, properties: dict[str, Any]) -> Iterator[tuple[Any, dict[st
         for member in item["features" if item["type"] == "FeatureCollection" else "geometries"]:
             yield from _parts(member, properties)
     else:
-        parts = shapely.get_parts(shapely.force_2d(shape(item)))
+        flat = shape(item | {"coordinates": _flat(item["coordinates"])})
+        parts = shapely.get_parts(flat)
+        if shapely.get_dimensions(flat) == 2:  # a ring that crosses itself keeps every lobe
+            parts = shapely.get_parts(
+                shapely.make_valid(parts, method="structure", keep_collapsed=False)
+            )
         yield from ((part, properties) for part in parts if not part.is_empty)
+
+
+def _flat(coordinates: list[Any]) -> list[Any]:
+    """Positions without their heights, which some may have and others not."""
+    if coordinates and isinstance(coordinates[0], list):
+        return [_flat(inner) for inner in coordinates]
+    return coordinates[:2]

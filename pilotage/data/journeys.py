@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,9 +10,12 @@ import numpy as np
 from pilotage.data.cleaning.track import Track
 from pilotage.data.cleaning.trimming import Course, Leg, metres
 from pilotage.data.geometry import median, path_length, steps
+from pilotage.data.identity.names import unnumbered
 from pilotage.data.identity.sites import Site, swapped_against
+from pilotage.data.io.cells import plain
+from pilotage.data.limits import FEWEST_FIXES
 from pilotage.data.problems import Problem
-from pilotage.data.recordings import FEWEST_FIXES, Fate
+from pilotage.data.recordings import Fate
 from pilotage.settings.tracks import TrackSettings
 
 
@@ -21,6 +24,8 @@ class Journey:
     """One journey with every fix that was read for it. One with a `reason` is excluded.
 
     `began` and `ended` are seconds from 1970, NaN without dates; `xy` has shape (2, fix).
+    `marks` has the columns that are constant over it, and None for those that change. `listed` are
+    the labels that an edited journeys.csv gave it.
     """
 
     source: str
@@ -31,6 +36,9 @@ class Journey:
     xy: np.ndarray
     fate: np.ndarray
     t: np.ndarray
+    marks: dict[str, str | None]
+    headers: dict[str, str]
+    listed: Container[str] = ()
     began: float = np.nan
     ended: float = np.nan
     site: str = ""
@@ -44,6 +52,27 @@ class Journey:
     def from_file(self) -> bool:
         """False for a journey from a DataFrame."""
         return not re.fullmatch(r"DataFrame \d+", self.source)
+
+    def value(self, name: str) -> str:
+        """A label or a column by name. ``a+b`` joins two, and ``a#`` drops a closing number."""
+        if name in self.labels and name not in self.headers:
+            return self.labels[name]
+        header = self.headers.get(name, name) if name not in self.marks else name
+        if header in self.marks:
+            return self.marks[header] or ""
+        if "+" in name:
+            return " ".join(filter(None, map(self.value, name.split("+"))))
+        if name.endswith("#"):
+            return unnumbered(self.value(name[:-1]))
+        return next(
+            (text or "" for own, text in self.marks.items() if plain(own) == plain(name)), ""
+        )
+
+    def origin(self, role: str) -> str:
+        """Where a label came from, in words."""
+        if role in self.listed:
+            return "the journeys table"
+        return f"the column {self.headers[role]!r}" if role in self.headers else "the pattern"
 
     def exclude(self, reason: str) -> None:
         """Take the journey out of the analysis, unless it is out already."""
@@ -63,23 +92,17 @@ class Journey:
 def unusable(track: Track, reason: str, xy: np.ndarray | None = None) -> Journey:
     """A whole track as one excluded journey."""
     xy = np.full((2, len(track.fate)), np.nan) if xy is None else xy
-    journey = _piece(track, xy, slice(None), track.good[0] if track.good.size else None)
+    journey = _piece(track, xy, slice(None), track.good if track.good.size else None)
     journey.exclude(reason)
     return journey
 
 
-def cut_journeys(
-    track: Track, site: Site, settings: TrackSettings
-) -> tuple[list[Journey], list[Problem]]:
+def cut_journeys(track: Track, site: Site, settings: TrackSettings) -> list[Journey]:
     """The journeys that a track makes at a site: at least one, if only to be excluded."""
     xy = site.project(track.points)
     good = track.good
     course = Course(track.seconds[good], xy.take(good, axis=1), track.pace, site.ends, settings)
-    legs, problems = course.legs(), []
-    if len(legs) > 1 and track.release is not None:
-        cause = f"holds {len(legs)} journeys but one release number; the first is used"
-        problems.append(Problem(track.source, int(track.lines[good[legs[1].kept[0]]]), cause))
-        legs = legs[:1]
+    legs = course.legs()
     if not legs:
         reason = swapped_against(track, site.start) or course.why_none()
         journeys = [unusable(track, reason, xy)]
@@ -93,10 +116,11 @@ def cut_journeys(
     for number, journey in enumerate(journeys, 1):
         journey.site = site.name
         journey.part = f"{track.part} #{number}".strip() if len(journeys) > 1 else track.part
-    return journeys, problems
+    return journeys
 
 
-def _piece(track: Track, xy: np.ndarray, rows: slice, first: int | None) -> Journey:
+def _piece(track: Track, xy: np.ndarray, rows: slice, kept: np.ndarray | None) -> Journey:
+    first = None if kept is None else kept[0]
     zero = np.nan if first is None else track.seconds[first]
     blank = np.full(len(track.fate[rows]), np.nan)
     return Journey(
@@ -108,6 +132,8 @@ def _piece(track: Track, xy: np.ndarray, rows: slice, first: int | None) -> Jour
         xy=xy[:, rows],
         fate=track.fate[rows].copy(),
         t=blank.copy(),
+        marks={} if kept is None else _marks(track, kept),
+        headers=track.headers,
         began=track.origin + (zero if track.timed else 0),
         site=track.labels.get("site", ""),
         release=track.release,
@@ -115,9 +141,14 @@ def _piece(track: Track, xy: np.ndarray, rows: slice, first: int | None) -> Jour
     )
 
 
+def _marks(track: Track, rows: np.ndarray) -> dict[str, str | None]:
+    marks = track.marks[rows]
+    return marks.fixed | dict.fromkeys(marks.changing)
+
+
 def _journey(track: Track, xy: np.ndarray, rows: slice, leg: Leg, course: Course) -> Journey:
     kept = track.good[leg.kept]
-    journey = _piece(track, xy, rows, kept[0])
+    journey = _piece(track, xy, rows, kept)
     kept = kept - rows.start
     first, last = kept[0], kept[-1]
     causes = np.repeat(

@@ -7,6 +7,7 @@ ROWS = 20_000_000  # in one file or DataFrame
 FIXES = 100_000_000
 JOURNEYS = 250_000
 FILES = 250_000
+FEWEST_FIXES = 5  # in a journey
 
 
 class TooLarge(InputError):

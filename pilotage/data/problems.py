@@ -1,11 +1,17 @@
 """What was wrong with the input, gathered so that one run can list all of it."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from pilotage.errors import InputError
 
-_SHOWN = 200
+_SHOWN, _FEW = 200, 3
+# Values, paths, names and numbers, in which two problems of one kind differ.
+_PARTICULARS = re.compile(
+    r"'[^']*'|\(.*?\)|(?<= of )\S+ at \S+|(?<=taken for )\S+|\S*[\d/\\]\S*( k?m\b)?"
+)
 
 
 class Problem(NamedTuple):
@@ -28,9 +34,29 @@ class Problem(NamedTuple):
         return cls(file, int(line) if line else None, cause)
 
 
+def condensed(problems: Iterable[Problem]) -> list[str]:
+    """A line for each problem, or one for all of a kind that many files share."""
+    kinds = defaultdict(list)
+    for problem in problems:
+        kinds[_PARTICULARS.sub("#", problem.cause)].append(problem)
+    return [
+        line
+        for own in kinds.values()
+        for line in (
+            map(str, own) if len(own) <= _FEW else [f"{own[0]} (and {len(own) - 1:,} more like it)"]
+        )
+    ]
+
+
 def refusal(headline: str, problems: list[Problem]) -> InputError:
     """One error that lists the problems, the fatal ones first."""
-    lines = [f"  {problem}" for problem in sorted(problems, key=lambda p: not p.fatal)]
+    lines = condensed(sorted(problems, key=lambda problem: not problem.fatal))
     if len(lines) > _SHOWN:
-        lines[_SHOWN:] = [f"  and {len(lines) - _SHOWN} more"]
-    return InputError("\n".join([f"{headline}:", *lines]))
+        lines[_SHOWN:] = [f"and {len(lines) - _SHOWN} more"]
+    return InputError("\n  ".join([f"{headline}:", *lines]))
+
+
+def files_phrase(files: Iterable[str]) -> str:
+    """The first of some files, and how many others there are."""
+    first, *others = dict.fromkeys(files)
+    return first + f" and {len(others):,} more file{'s' * (len(others) > 1)}" * bool(others)

@@ -8,18 +8,23 @@ from pathlib import Path
 import pandas as pd
 
 from pilotage.data import limits
-from pilotage.data.fields.columns import NotATrack, check_mapping, telling
+from pilotage.data.fields.blocks import BLOCK
+from pilotage.data.fields.columns import NotATrack
+from pilotage.data.fields.headers import LABEL_ROLES, SPELLINGS, telling
 from pilotage.data.identity.manifest import Manifest, is_manifest, read_manifest
+from pilotage.data.identity.names import shape
+from pilotage.data.identity.patterns import name_reader
+from pilotage.data.io.cells import listing, plain
 from pilotage.data.io.content import decode, load
-from pilotage.data.io.files import ENDINGS, find_files, name_reader, shape
-from pilotage.data.io.gpx import is_gpx, parse_gpx
-from pilotage.data.io.tables import Table, parse_tables, read_tables
-from pilotage.data.problems import Problem
+from pilotage.data.io.files import ENDINGS, find_files
+from pilotage.data.io.gpx import GPX_NAMES, is_gpx, parse_gpx
+from pilotage.data.io.tables import Source, Table, parse_tables, read_tables
+from pilotage.data.origins import Origins
+from pilotage.data.problems import Problem, files_phrase
 from pilotage.data.recordings import Recording, read_recordings
-from pilotage.errors import InputError
+from pilotage.errors import InputError, Question
 from pilotage.settings.tracks import TrackSettings
 
-type Source = str | Path | pd.DataFrame
 type Inputs = Source | Iterable[Source]
 
 
@@ -31,20 +36,24 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
     hashes: dict[str, str] = field(default_factory=dict)
     manifest: Manifest | None = None
+    origins: Origins = field(default_factory=Origins)
 
 
 def read_inputs(inputs: Inputs, settings: TrackSettings) -> Reading:
     """Read every input, going on past those that cannot be read."""
-    mapping, read_name = check_mapping(settings.columns), name_reader(settings.pattern)
-    reading, strays, fixes = Reading(), [], 0
+    read_name = name_reader(settings.pattern)
+    reading, strays, questions, fixes = Reading(), [], [], 0
     for name, source, chosen in _sources(inputs, settings, reading):
         named = read_name(name) if isinstance(source, Path) else {}
         try:
-            if not chosen and Path(name).suffix.lower() not in ENDINGS:
+            if not chosen and Path(name).suffix.lower() not in ENDINGS and not Path(name).is_dir():
                 raise NotATrack(f"{name}: not an ending that tracks have")
-            recordings = _read(name, source, mapping, named or {}, reading)
+            recordings = _read(name, source, settings, named or {}, reading)
         except limits.TooLarge:
             raise
+        except Question as question:
+            questions.append(question)
+            continue
         except InputError as error:
             problem = Problem.of(name, error)
             recordings = [Recording(name, labels=named or {}, fault=problem.cause)]
@@ -61,8 +70,32 @@ def read_inputs(inputs: Inputs, settings: TrackSettings) -> Reading:
         fixes += sum(len(recording.fate) for recording in recordings)
         limits.check_count("fixes", fixes, limits.FIXES)
         limits.check_count("journeys", len(reading.recordings), limits.JOURNEYS)
+    if questions:
+        raise _one_of(questions)
     _sort_out(strays, reading)
+    _check_found(reading, settings)
     return reading
+
+
+def _one_of(questions: list[Question]) -> Question:
+    """The first question, for all the files to which its answers apply."""
+    first, *others = questions
+    options = [answer.options for answer in first.answers]
+    alike = [q.where for q in others if [answer.options for answer in q.answers] == options]
+    return Question(first.doubt, first.answers, files_phrase([first.where, *alike]))
+
+
+def _check_found(reading: Reading, settings: TrackSettings) -> None:
+    """A file may lack a column that the user named, but not every file."""
+    if not (headers := reading.origins.headers):
+        return
+    fields = {name for r in reading.recordings for name in (*r.labels, *r.marks.fixed)}
+    known = {plain(name) for name in (*headers, *fields, BLOCK)}
+    for role, given in settings.columns.items():
+        names = [given] if plain(given) in known else given.split("+")
+        for name in names if role in SPELLINGS else ():
+            if name and not name.isdecimal() and plain(name) not in known:
+                raise InputError(f"no column {name!r} for the {role}, only {listing(headers)}")
 
 
 def _sort_out(strays: list[tuple[Recording, Problem]], reading: Reading) -> None:
@@ -89,19 +122,19 @@ def _sources(
     """Each source once: its name, itself, and whether the user chose it rather than its folder."""
     given = [inputs] if isinstance(inputs, str | Path | pd.DataFrame) else list(inputs)
     if settings.journeys:
-        reading.manifest = read_manifest(settings.journeys)
+        reading.manifest = read_manifest(settings.journeys, settings.encoding)
     sources: dict[object, tuple[str, Path | pd.DataFrame, bool]] = {}
     listed: list[Path] = []
     for number, item in enumerate(given, 1):
         if not isinstance(item, str | Path | pd.DataFrame):
             raise InputError(f"an input must be a path or a DataFrame, not {type(item).__name__}")
         if is_manifest(item):
-            reading.manifest = read_manifest(item)
+            reading.manifest = read_manifest(item, settings.encoding)
             listed = reading.manifest.files() if len(given) == 1 else []
         elif isinstance(item, pd.DataFrame):
             sources[number] = f"DataFrame {number}", item, True
         else:
-            for path in find_files(root := Path(item).expanduser()):
+            for path in find_files(root := Path(item).expanduser(), reading.origins.results):
                 sources.setdefault(path.resolve(), (str(path), path, path == root))
                 limits.check_count("files", len(sources), limits.FILES)
     if reading.manifest:
@@ -115,9 +148,18 @@ def _sources(
     return list(sources.values())
 
 
-def _tables(name: str, data: bytes, mapping: dict[str, str]) -> list[Table]:
+def _tables(name: str, source: Source, settings: TrackSettings) -> tuple[list[Table], str]:
+    """The tables of a source, and its hash."""
+    if isinstance(source, pd.DataFrame) or Path(source).is_dir():
+        tables = read_tables(source, name=name)
+        return tables, tables[0].sha256
+    data, sha256 = load(Path(source))
+    if is_gpx(data):
+        return parse_gpx(name, decode(name, data, settings.encoding)[0]), sha256
+    known = partial(telling, mapping=settings.columns)
+    narrow = not any(given.isdecimal() or "+" in given for given in settings.columns.values())
     try:
-        return parse_tables(name, data, "", partial(telling, mapping=mapping), not mapping)
+        return parse_tables(name, data, "", known, settings.encoding, narrow), sha256
     except InputError as error:
         if name.lower().endswith((".txt", ".log")) and not isinstance(error, limits.TooLarge):
             raise NotATrack(str(error)) from None
@@ -125,25 +167,21 @@ def _tables(name: str, data: bytes, mapping: dict[str, str]) -> list[Table]:
 
 
 def _read(
-    name: str, source: Source, mapping: dict[str, str], named: dict[str, str], reading: Reading
+    name: str, source: Source, settings: TrackSettings, named: dict[str, str], reading: Reading
 ) -> list[Recording]:
     """The recordings of one source. A sheet or track that cannot be read spoils no other."""
-    tables: list[Table]
-    if isinstance(source, pd.DataFrame):
-        tables = read_tables(source, name=name)
-        reading.hashes[name] = tables[0].sha256
-    else:
-        data, reading.hashes[name] = load(Path(source))
-        if is_gpx(data):
-            tables, mapping = parse_gpx(name, decode(name, data)), {}
-        else:
-            tables = _tables(name, data, mapping)
+    tables, reading.hashes[name] = _tables(name, source, settings)
+    if tables[0].names is GPX_NAMES:  # only labels are left to choose
+        labels = {role: own for role, own in settings.columns.items() if role in LABEL_ROLES}
+        settings = settings.model_copy(update={"columns": labels})
+    elif len(tables) > 1:
+        tables = [table.with_column("sheet", table.sheet) for table in tables]
     recordings, errors = [], []
     for table in tables:
         try:
             alone = table if len(tables) > 1 else replace(table, sheet="")
-            found, problems = read_recordings(alone, mapping, named)
-        except limits.TooLarge:
+            found, problems = read_recordings(alone, settings, named, reading.origins)
+        except (limits.TooLarge, Question):
             raise
         except InputError as error:
             errors.append((table.sheet, error))

@@ -6,17 +6,24 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
-from pilotage.data.fields.columns import NotATrack, Roles, find_roles
+from pilotage.data.fields.blocks import stacked
+from pilotage.data.fields.clocks import Timing, find_clock
+from pilotage.data.fields.columns import NotATrack, Roles, find_roles, mapped
 from pilotage.data.fields.dates import ORDERS, Clock
-from pilotage.data.fields.labels import group_rows
-from pilotage.data.fields.positions import read_points
-from pilotage.data.fields.times import read_clock
-from pilotage.data.io.cells import as_text, matches, plain
+from pilotage.data.fields.handovers import Movement
+from pilotage.data.fields.headers import AXES, LABEL_ROLES, TIME_ROLES, is_movebank, meanings
+from pilotage.data.fields.labels import Labels, Marks, coded, is_sparse
+from pilotage.data.fields.positions import are_degrees, in_degrees, metres_in, read_points
+from pilotage.data.fields.times import Context
+from pilotage.data.io.cells import as_text, matches
 from pilotage.data.io.tables import Table
+from pilotage.data.io.units import DEGREES
+from pilotage.data.limits import FEWEST_FIXES
+from pilotage.data.origins import Origins
 from pilotage.data.problems import Problem
 from pilotage.errors import InputError
+from pilotage.settings.tracks import TrackSettings
 
-FEWEST_FIXES = 5
 _TRUE = r"^(true|t|1|yes|y|wahr|vrai|verdadero|vero|waar)$"
 _FALSE = r"^(false|f|0|no|n|no fix|invalid|falsch|faux|falso|onwaar)$"
 
@@ -41,6 +48,8 @@ class Recording:
     """Fixes as they stand in a file, with the labels that its name and columns give them.
 
     `part` tells the recordings of one file apart. One with a `fault` cannot be used.
+    `labels` are by role, and `headers` names the column of those that came from one; `marks`
+    holds every column that could be a label, by its header.
     """
 
     source: str
@@ -51,18 +60,62 @@ class Recording:
     lines: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     clock: Clock | None = None
     orders: frozenset[str] = frozenset(ORDERS)
+    marks: Marks = field(default_factory=Marks)
+    headers: dict[str, str] = field(default_factory=dict)
     fault: str = ""
 
 
 def read_recordings(
-    table: Table, mapping: dict[str, str], named: dict[str, str]
+    table: Table, settings: TrackSettings, named: dict[str, str], origins: Origins
 ) -> tuple[list[Recording], list[Problem]]:
     """The recordings in a table whose file name gave the labels `named`, and what to report."""
+    mapping = settings.columns
+    table = stacked(table, mapping)
     roles = find_roles(table, mapping)
     table, problems = _deployed(_without_cut_cell(table), roles)
     if not len(table):
         raise InputError(f"{table.name}: no rows under the header")
-    points = read_points(table, roles, declared_planar="x" in mapping)
+    roles, points = _positions(table, roles, settings, problems)
+    fate = np.where(np.isnan(points[0]), Fate.NO_POSITION, Fate.KEPT).astype(np.int8)
+    fate[_flagged(table, roles)] = Fate.FLAGGED
+    about = Context(points, settings.time_unit, settings.timezone)
+    timing = find_clock(table, roles, mapping, about)
+    if len(table) < FEWEST_FIXES:
+        raise NotATrack(f"{table.name}: only {len(table)} rows, too few for a track")
+    clock = timing.clock if timing else None
+    orders = clock.orders() if clock else frozenset(ORDERS)
+    labels = _labels(table, roles, mapping, points, timing)
+    headers = {role: table.names[column] for role, column in labels.roles.items()}
+    parts = [mapping.get(role, "").split("+") for role in ("animal", "release")]
+    splitting = [table.find(name) for own in parts if len(own) > 1 for name in own]
+    told = "animal" in mapping or "animal" in named or settings.one_animal
+    told = told or is_movebank(headers.get("animal", ""))
+    recordings = []
+    for group in labels.groups([n for n in splitting if n is not None], not told):
+        rows, part = group.rows, " ".join(filter(None, [table.sheet, *group.part]))
+        if len(lines := table.lines[rows].astype(np.int32)) == 1:
+            problems.append(
+                Problem(table.name, int(lines[0]), f"ignored: the only row of {part!r}")
+            )
+            continue
+        # The pattern is the user's own word, unless the column tells rows of the file apart.
+        own = {r: text for r, text in group.labels.items() if r not in named or r in group.varying}
+        sources = {r: header for r, header in headers.items() if r in own or r == "group"}
+        fixes = points[:, rows], fate[rows], lines, clock and clock[rows], orders, group.marks
+        recordings.append(Recording(table.name, part, named | own, *fixes, sources))
+    if not recordings:
+        raise NotATrack(f"{table.name}: one row for each {group.varying[-1]}, so not a track")
+    origins.add(table, roles, timing, labels, settings)
+    return recordings, problems
+
+
+def _positions(
+    table: Table, roles: Roles, settings: TrackSettings, problems: list[Problem]
+) -> tuple[Roles, np.ndarray]:
+    """The points, and the roles once it is known whether x and y are degrees."""
+    if "x" in roles and table.unit(roles["x"]) in DEGREES:
+        roles = in_degrees(roles)
+    points = read_points(table, roles, settings.length_unit)
     if table.surplus and table.delimiter == ",":
         shifted = np.isin(table.lines, table.surplus)
         cause = "more cells than the header has names, so its columns cannot be trusted"
@@ -71,34 +124,43 @@ def read_recordings(
         problems.append(Problem(table.name, table.surplus[0], f"{shifted.sum()} dropped: {cause}"))
         points[:, shifted] = np.nan
     if np.isnan(points[0]).all():
-        pair = [roles[role] for role in ("latitude", "longitude", "x", "y") if role in roles]
+        pair = [roles[role] for role in AXES if role in roles]
         first = ", ".join(repr(table.text(column)[0].as_py()[:30]) for column in pair)
         raise InputError(f"{table.name}, line {table.lines[0]}: no position in any row: {first}")
-    fate = np.where(np.isnan(points[0]), Fate.NO_POSITION, Fate.KEPT).astype(np.int8)
-    fate[_flagged(table, roles)] = Fate.FLAGGED
-    clock = read_clock(table, roles)
-    orders = clock.orders() if clock else frozenset(ORDERS)
-    if len(table) < FEWEST_FIXES:
-        raise NotATrack(f"{table.name}: only {len(table)} rows, too few for a track")
-    remarks = np.isnan(points[0])
-    if clock:
-        remarks &= np.isnan(clock.seconds)
-    recordings = []
-    for rows, labels, varying in group_rows(table, roles, remarks):
-        if len(lines := table.lines[rows].astype(np.int32)) == 1:
-            cause = f"ignored: the only row of {' '.join(labels[role] for role in varying)!r}"
-            problems.append(Problem(table.name, int(lines[0]), cause))
-            continue
-        # The pattern is the user's own word, unless the column tells rows of the file apart.
-        labels = labels | named | {role: labels[role] for role in varying}
-        part = " ".join(filter(None, [table.sheet, *(labels[role] for role in varying)]))
-        if "tag" in varying:
-            labels = {"animal": labels["tag"]} | labels
-        own = points[:, rows], fate[rows], lines, clock and clock[rows]
-        recordings.append(Recording(table.name, part, labels, *own, orders))
-    if not recordings:
-        raise NotATrack(f"{table.name}: one row for each {varying[-1]}, so not a track")
-    return recordings, problems
+    if "x" not in roles or "x" in settings.columns or len(table) < FEWEST_FIXES:
+        return roles, points
+
+    def clock() -> Clock | None:
+        blind = Context(np.full_like(points, np.nan), settings.time_unit, settings.timezone)
+        timing = find_clock(table, roles, settings.columns, blind)
+        return timing and timing.clock
+
+    if metres_in(table, roles["x"], settings.length_unit) or not are_degrees(
+        table, roles, points, clock
+    ):
+        return roles, points
+    return _positions(table, in_degrees(roles), settings, [])
+
+
+def _labels(
+    table: Table, roles: Roles, mapping: dict[str, str], points: np.ndarray, timing: Timing | None
+) -> Labels:
+    """The columns that could be labels: all that hold neither the fix nor a running clock."""
+    clocks = set(timing.roles.values()) if timing else set()
+    times = timing.clock.times() if timing else None
+    remarks = np.isnan(points[0]) if times is None else np.isnan(points[0]) & np.isnan(times)
+    roles = {role: n for role, n in roles.items() if n not in clocks}
+    taken = {n for role, n in roles.items() if role not in (*TIME_ROLES, "millisecond")}
+    if times is None or not (timing and timing.clock.runs()):
+        times, clocks = np.arange(len(table), dtype=float), set()
+    off = {role for role in LABEL_ROLES if mapping.get(role) == ""}
+    others = [
+        n
+        for n, name in enumerate(table.names)
+        if n not in taken | clocks and n not in table.skipped and not off & meanings(name).keys()
+    ]
+    sure = set(mapped(table, mapping))
+    return Labels(table, roles, sure, others, Movement(points, times), remarks)
 
 
 def _flagged(table: Table, roles: Roles) -> np.ndarray:
@@ -149,11 +211,11 @@ def _deployed(table: Table, roles: Roles) -> tuple[Table, list[Problem]]:
     ):
         unwanted["from sensors other than GPS"] = ~gps
     if "animal" in roles:
-        blank = matches(table.text(roles["animal"]), "^$")
-        # In a table typed by hand, a name may stand once, at the head of its block of rows.
-        on_each_row = (~blank[1:] & ~blank[:-1]).sum() > (~blank).sum() / 2
-        movebank = plain(table.names[roles["animal"]]).endswith("local_identifier")
-        if movebank or (on_each_row and blank.sum() >= FEWEST_FIXES):
+        names = coded(table, roles["animal"], "animal")
+        blank = names.blank()
+        if is_movebank(table.names[roles["animal"]]) or (
+            not is_sparse(names) and blank.sum() >= FEWEST_FIXES
+        ):
             unwanted["from a tag on no animal"] = blank
     problems, keep = [], np.ones(len(table), bool)
     for cause, rows in unwanted.items():

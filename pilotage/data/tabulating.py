@@ -7,6 +7,7 @@ import pandas as pd
 
 from pilotage.data.assembly import Assembly
 from pilotage.data.geometry import distance
+from pilotage.data.io.cells import plain
 from pilotage.data.io.files import natural
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
@@ -26,7 +27,7 @@ def tabulate(
     journeys = sorted(study.journeys, key=_row_order)
     listed = pd.DataFrame([problem[:3] for problem in problems], columns=["file", "line", "cause"])
     return (
-        _journeys(journeys),
+        _journeys(journeys, study.attributes),
         _fixes(journeys),
         _sites(study),
         listed.astype({"file": "str", "line": "Int64", "cause": "str"}),
@@ -38,7 +39,7 @@ def _row_order(j: Journey) -> tuple:
     return not j.site, natural(j.site), natural(j.animal), j.release is None, j.release
 
 
-def _journeys(journeys: list[Journey]) -> pd.DataFrame:
+def _journeys(journeys: list[Journey], attributes: list[str]) -> pd.DataFrame:
     counts = np.array([np.bincount(journey.fate, minlength=len(Fate)) for journey in journeys])
     began = np.array([journey.began for journey in journeys])
     began[np.abs(began) > 2.5e11] = np.nan
@@ -58,9 +59,15 @@ def _journeys(journeys: list[Journey]) -> pd.DataFrame:
         },
         columns=COLUMNS,
     )
-    for name in dict.fromkeys(name for journey in journeys for name in journey.labels):
-        if name not in (*COLUMNS, "tag", "track"):
-            table[name] = [journey.labels.get(name, "") for journey in journeys]
+    fields = dict.fromkeys(name for journey in journeys for name in journey.labels)
+    for header in [
+        *attributes,
+        *(name for name in fields if name not in (*COLUMNS, "tag", "track")),
+    ]:
+        name = f"{header} (column)" if plain(header) in COLUMNS else header
+        if plain(name) not in map(plain, table.columns):
+            # A label of the pattern or the journeys table overrules the file's column.
+            table[name] = [j.labels.get(plain(name)) or j.value(header) for j in journeys]
     return table
 
 

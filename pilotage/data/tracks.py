@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pilotage.data.assembly import assemble
+from pilotage.data.fields.headers import check_mapping
 from pilotage.data.flights import Flights
 from pilotage.data.geometry import Plane
 from pilotage.data.problems import refusal
 from pilotage.data.reading import Inputs, read_inputs
 from pilotage.data.tabulating import COLUMNS, tabulate
-from pilotage.errors import InputError
-from pilotage.settings import Config, resolve
+from pilotage.errors import InputError, keeping
+from pilotage.settings import Config, Settings, resolve
+from pilotage.settings.tracks import TrackSettings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +41,10 @@ class Tracks:
         The `file`, `line` and `cause` of everything that was excluded, ignored or doubtful.
     inputs : DataFrame
         Each `file` and its `sha256`.
+    origins : DataFrame
+        `what` was read (animal, site, order, time, position, ...), and its `source` in words.
+    settings : Settings
+        Those with which the tracks were read.
     """
 
     journeys: pd.DataFrame
@@ -46,6 +52,8 @@ class Tracks:
     sites: pd.DataFrame
     problems: pd.DataFrame
     inputs: pd.DataFrame
+    origins: pd.DataFrame = field(default_factory=partial(pd.DataFrame, columns=["what", "source"]))
+    settings: Settings = field(default_factory=resolve)
 
     def __repr__(self) -> str:
         usable = self.journeys[self.journeys["status"] == "ok"]
@@ -158,13 +166,23 @@ def read_tracks(inputs: Inputs, *, config: Config = None, **options: Any) -> Tra
     ------
     InputError
         If no journey is usable, or the order of releases is in doubt. It lists every problem.
+    Question
+        A kind of `InputError`, if the files can be read in more than one way. It gives the
+        keyword that chooses each.
     """
     settings = resolve(config, **options)
-    reading = read_inputs(inputs, settings)
-    study = assemble(reading, settings)
+    own = Settings(**settings.model_dump(include=set(TrackSettings.model_fields)))
+    settings = own.model_copy(update={"columns": check_mapping(own.columns)})
+    with keeping(settings.columns):
+        reading = read_inputs(inputs, settings)
+        study = assemble(reading, settings)
     problems = reading.problems + study.problems
     if any(problem.fatal for problem in problems):
         raise refusal("the journeys cannot be put in order", problems)
     if all(journey.reason for journey in study.journeys):
         raise refusal("no usable journey was found", problems)
-    return Tracks(*tabulate(study, problems, reading.hashes))
+    journeys, fixes, sites, listed, hashes = tabulate(study, problems, reading.hashes)
+    kept = [name for name in journeys if name not in COLUMNS]
+    return Tracks(
+        journeys, fixes, sites, listed, hashes, reading.origins.table(study.origins, kept), own
+    )

@@ -62,6 +62,7 @@ class Chapter:
     """What one set of results adds to a report. All text is plain, and is escaped on the page."""
 
     title: str
+    origins: list[str]
     findings: list[str]
     cautions: list[str]
     sections: dict[str, list[Block]]

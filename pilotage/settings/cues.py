@@ -5,13 +5,14 @@ from typing import Any
 from pydantic import Field, PositiveFloat, field_validator
 
 from pilotage.settings.grouping import GroupSettings
+from pilotage.settings.tables import TableSettings
 
 
-class CueSettings(GroupSettings):
+class CueSettings(GroupSettings, TableSettings):
     """The cue model and the trials that it is fitted to."""
 
     where: tuple[str, ...] = ()
-    """Keep the trials with COLUMN=VALUE or COLUMN!=VALUE. Repeat it for several conditions."""
+    """Keep the trials with COLUMN=VALUE; also !=, <, <=, > and >=. Repeat it for several."""
     cues: tuple[str, ...] = ()
     """The cues to fit, such as EX,IN. Default: EX, IN, UF and every further cue in the layouts."""
     pool_animals: bool = True

@@ -6,16 +6,16 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveFloat, field_validator
 
-from pilotage.settings.base import Section
+from pilotage.settings.tables import TableSettings
 
 
-class TrackSettings(Section):
+class TrackSettings(TableSettings):
     """How files become journeys."""
 
     pattern: str | None = None
     """What file names mean, without their ending: '{site}_{animal}_{release}'."""
-    columns: dict[str, str] = Field(default_factory=dict)
-    """Which column holds what, by name or number: 'time=1,latitude=2,longitude=3'."""
+    one_animal: bool = False
+    """All journeys are by one animal, whatever the folders, names and columns suggest."""
     journeys: Path | None = None
     """An edited journeys.csv that sets each journey's site, animal, release and status."""
     start: tuple[float, float] | None = None
@@ -24,8 +24,10 @@ class TrackSettings(Section):
     """Where all journeys end, as LAT,LON (X,Y for planar tracks). Default: inferred."""
     sites: Path | None = None
     """A table of each site's start (site, latitude, longitude), or an edited sites.csv."""
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    """How to read dates such as 03/04/11. Default: from the dates that can be read one way only."""
+    time_unit: Literal["ns", "us", "ms", "s", "min", "h", "d", "digits"] | None = None
+    """The unit of times that are bare numbers; digits are a date and time run together."""
+    timezone: str | None = None
+    """The zone of times that name none, or an unknown one: Asia/Tokyo or UTC+9."""
     arrival_radius: PositiveFloat | None = None
     """Metres from the goal within which a journey has arrived. Default: 7.5% of the beeline."""
     rest_radius: float | None = Field(None, ge=0)
@@ -46,16 +48,3 @@ class TrackSettings(Section):
                 except ValueError:
                     continue
         raise ValueError("give two signed decimal numbers, such as 51.78,-1.32")
-
-    @field_validator("columns", mode="before")
-    @classmethod
-    def _read_columns(cls, given: Any) -> Any:
-        if isinstance(given, str):
-            given = re.split(r",(?=\s*\w+\s*=)", given)
-        if isinstance(given, list | tuple):
-            if not all("=" in str(pair) for pair in given):
-                raise ValueError("give ROLE=COLUMN pairs, such as latitude=2,longitude=3")
-            given = dict(str(pair).split("=", 1) for pair in given)
-        if not isinstance(given, dict):
-            return given
-        return {str(role).strip().lower(): str(name).strip() for role, name in given.items()}

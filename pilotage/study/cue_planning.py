@@ -13,6 +13,7 @@ from pilotage.data.cues import columns
 from pilotage.data.cues.choices import MOST_ANIMALS
 from pilotage.data.cues.design import Design, Model
 from pilotage.data.cues.layouts import read_layouts
+from pilotage.data.io.cells import listing
 from pilotage.errors import InputError
 from pilotage.inference.seeds import stream
 from pilotage.models.cues import rules
@@ -62,7 +63,7 @@ def simulate_choices(
         The columns ``test`` and ``feeder``, after ``animal`` if there are animals.
     """
     settings = resolve(config, **options)
-    design, each = _allocate(read_layouts(layouts, settings.cues), trials)
+    design, each = _allocate(read_layouts(layouts, settings), trials)
     names, rng = _names(animals), stream(settings.seed, "simulated choices")
     count, spread = max(len(names), 1), _number("spread", spread) * bool(names)
     if count * each.sum() > _MOST_ROWS:
@@ -114,7 +115,7 @@ def plan_cues(
         there are.
     """
     settings = resolve(config, **options)
-    candidate, names = read_layouts(layouts, settings.cues), _names(animals)
+    candidate, names = read_layouts(layouts, settings), _names(animals)
     count, spread = max(len(names), 1), _number("spread", spread) * bool(names)
     experiments, tables = int(_number("experiments", experiments, least=10, whole=True)), []
     if experiments * count * candidate.present.size > _MOST_CELLS:
@@ -165,7 +166,7 @@ def _allocate(design: Design, trials: Any) -> tuple[Design, np.ndarray]:
     each = np.zeros(len(design.layouts), int)
     for name, count in trials.items():
         if (layout := columns.position(str(name), design.layouts)) < 0:
-            known = columns.listing(design.layouts)
+            known = listing(design.layouts)
             raise InputError(f"{design.source} has no layout {name!r}, only {known}")
         each[layout] = _number("trials", count, whole=True)
     if not each.any():
@@ -206,5 +207,5 @@ def _pattern(design: Design, rule: str, weights: Mapping[str, float] | None) -> 
         return rules.hierarchy(design, tuple(design.find(cue) for cue in name.split(">")))
     except InputError:
         order = design.name(design.full, ">")
-        known = columns.listing([order, rules.MAJORITY, rules.MOST_PROBABLE])
+        known = listing([order, rules.MAJORITY, rules.MOST_PROBABLE])
         raise InputError(f"unknown rule {rule!r}; rules are written like {known}") from None

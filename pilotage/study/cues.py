@@ -58,7 +58,7 @@ def analyse_cues(
     >>> results.differences
     """
     settings = resolve(config, **options)
-    read = read_choices(choices, read_layouts(layouts, settings.cues), settings)
+    read = read_choices(choices, read_layouts(layouts, settings), settings)
     priors = Priors.of(read.trials.design, settings)
     sections = {*CueSettings.model_fields, *SamplingSettings.model_fields}
     key = digest(code("**/*.py"), read, settings.model_dump(include=sections))

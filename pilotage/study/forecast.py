@@ -78,7 +78,7 @@ def forecast_routes(
     settings = resolve(config, **options)
     if settings.published and settings.forecast_model != "repertoire":
         raise InputError("published and forecast_model both choose the model; leave one out")
-    tracks = as_tracks(inputs, settings)
+    tracks, settings = as_tracks(inputs, settings, out)
     releases, skipped = _plan(tracks, settings)
     # A release's draws do not depend on where the forecasts begin, so nor does their stored copy.
     each = settings.model_copy(update={"from_release": None})

@@ -50,7 +50,7 @@ def compare_forecasts(
     settings = resolve(config, **options)
     if settings.published:
         raise InputError("to compare the published model, name it among the variants")
-    tracks = as_tracks(inputs, settings)
+    tracks, settings = as_tracks(inputs, settings, None)
     flown = sorted({release for flights in tracks.all_flights() for release in flights.releases})
     first = flown[-3:][0] if settings.from_release is None else settings.from_release
     if first > flown[-1]:

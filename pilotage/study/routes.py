@@ -46,8 +46,7 @@ def analyse_routes(
     RouteResults
         The tables, with the findings as sentences and the fits as ArviZ trees.
     """
-    settings = resolve(config, **options)
-    tracks = as_tracks(inputs, settings)
+    tracks, settings = as_tracks(inputs, resolve(config, **options), out)
     hashes = input_hashes(tracks) | check_controls(tracks, settings)
     animals = {safe_name(f.site, f.animal): f for f in tracks.all_flights()}
     files = {

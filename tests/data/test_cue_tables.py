@@ -71,7 +71,10 @@ def test_further_cues_take_the_names_in_their_columns():
     ]
     assert design.support[1, :, 4].tolist() == [0, -1, -1, -1, -1, -1]
     assert "'smell'" in design.notes[0]
-    assert [cue.name for cue in read_layouts(table, ["scent", "EX"]).cues] == ["EX", "Scent"]
+    assert [cue.name for cue in read_layouts(table, resolve(cues="scent,EX")).cues] == [
+        "EX",
+        "Scent",
+    ]
 
 
 def test_each_test_may_follow_its_own_training():

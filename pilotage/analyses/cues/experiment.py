@@ -53,6 +53,7 @@ def analyse(read: Choices, priors: Priors, reconstruction: bool, settings: Setti
         "greatest_evidence": strategy.greatest_evidence(design, distance).tolist(),
         "doubtful_elpd": [design.name(model) for model, h in held_out.items() if h.doubtful],
         "notes": [*design.notes, *read.notes],
+        "origins": {what: how for what, how in (read.origins | design.origins).items() if how},
     }
     if reconstruction:
         for fit in fits.values():

@@ -1,9 +1,9 @@
-"""Cleaning that needs no start or goal: order, repeats, spikes, and breaks between outings."""
+"""Cleaning that needs no start or goal: order, repeats and spikes."""
 
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -15,9 +15,13 @@ from pilotage.data.cleaning.ordering import (
     wild_times,
 )
 from pilotage.data.cleaning.spikes import find_spikes, pace_of
+from pilotage.data.fields.dates import is_digit_date
+from pilotage.data.fields.labels import Marks
 from pilotage.data.geometry import distance, steps
-from pilotage.data.io.files import natural, stem, whole_number
-from pilotage.data.recordings import FEWEST_FIXES, Fate, Recording
+from pilotage.data.io.cells import whole_number
+from pilotage.data.io.files import natural, stem
+from pilotage.data.limits import FEWEST_FIXES
+from pilotage.data.recordings import Fate, Recording
 from pilotage.errors import InputError
 
 
@@ -44,6 +48,8 @@ class Track:
     fate: np.ndarray
     lines: np.ndarray
     seconds: np.ndarray
+    marks: Marks
+    headers: dict[str, str]
     timed: bool = False
     origin: float = np.nan
     pace: float = np.nan
@@ -62,8 +68,21 @@ class Track:
 
     @property
     def release(self) -> int | None:
-        """The release number that the user gave."""
-        return whole_number(self.labels.get("release", ""))
+        """The release number that the user gave. A date is none."""
+        given = self.labels.get("release", "")
+        return None if is_digit_date(given) else whole_number(given)
+
+    def take(self, rows: slice | np.ndarray, part: str) -> Self:
+        """Some of the fixes, or all in another order."""
+        return replace(
+            self,
+            part=part,
+            points=self.points[:, rows],
+            fate=self.fate[rows],
+            lines=self.lines[rows],
+            seconds=self.seconds[rows],
+            marks=self.marks[rows],
+        )
 
     def still(self) -> np.ndarray:
         """Whether the track begins, and ends, at rest."""
@@ -84,7 +103,8 @@ def clean(recording: Recording, order: str, max_speed: float | None) -> Track:
     """Sort a recording, with dates read in this order, and mark the fixes that cannot be used."""
     about = recording.source, recording.part, recording.labels
     fate, clock = recording.fate.copy(), recording.clock
-    track = Track(*about, recording.points, fate, recording.lines, np.zeros(len(fate)))
+    fixes = recording.points, fate, recording.lines, np.zeros(len(fate))
+    track = Track(*about, *fixes, recording.marks, recording.headers)
     first = np.nan
     if clock is not None and np.isfinite(times := clock.read(order)).any():
         first = np.nanmin(times)
@@ -120,8 +140,7 @@ def _put_in_order(track: Track, zero: float) -> None:
     track.seconds[wild], track.fate[wild] = np.nan, Fate.NO_TIME
     if not (track.seconds[1:] >= track.seconds[:-1]).all():
         rows = np.argsort(track.seconds, kind="stable")
-        track.points, track.fate = track.points[:, rows], track.fate[rows]
-        track.lines, track.seconds = track.lines[rows], track.seconds[rows]
+        vars(track).update(vars(track.take(rows, track.part)))
         good, points = _kept(track)
     track.fate[good[repeats(track.seconds[good], points)]] = Fate.REPEATED
 
@@ -142,42 +161,3 @@ def _mark_spikes(track: Track, max_speed: float | None) -> None:
     # Where hardly anything would be left, the track is too sparse to show its pace.
     if (~spikes).sum() >= FEWEST_FIXES:
         track.fate[good[spikes]] = Fate.SPIKE
-
-
-def split_outings(track: Track) -> list[Track]:
-    """Cut a track where the logger was off while the animal was carried somewhere else."""
-    if track.fault or not track.timed or track.release is not None:
-        return [track]
-    gaps = np.diff(track.seconds.take(track.good))
-    if gaps.max() <= 1800:
-        return [track]
-    pauses = (np.flatnonzero(gaps > max(1800, 50 * np.median(gaps))) + 1).tolist()
-    points = track.points[:, track.good]
-    extent = distance(points, points[:, 0]).max()
-    cuts = [0]
-    for pause, following in pairwise([*pauses, len(track.good)]):
-        before, after = points[:, cuts[-1] : pause], points[:, pause:following]
-        if min(before.shape[1], after.shape[1]) < 2 * FEWEST_FIXES:
-            continue
-        jump = distance(after[:, 0], before[:, -1])
-        back_again = distance(after[:, 0], before[:, 0]) < 0.2 * jump
-        stages = np.column_stack([before[:, [0, -1]], after[:, [0, -1]]])
-        onward = distance(before[:, 0], after[:, -1]) > 0.8 * steps(stages).sum()
-        carried = gaps[pause - 1] > 6 * 3600 and jump > 0.25 * extent and not onward
-        travelled = distance(before[:, 0], before[:, -1]) > 0.05 * extent
-        if travelled and (back_again or carried):
-            cuts.append(pause)
-    if len(cuts) == 1:
-        return [track]
-    bounds = pairwise([0, *track.good[cuts[1:]], len(track.fate)])
-    return [
-        replace(
-            track,
-            part=f"{track.part} outing {number}".strip(),
-            points=track.points[:, first:stop],
-            fate=track.fate[first:stop],
-            lines=track.lines[first:stop],
-            seconds=track.seconds[first:stop],
-        )
-        for number, (first, stop) in enumerate(bounds, 1)
-    ]

@@ -12,6 +12,7 @@ from pilotage.settings.tracks import TrackSettings
 ARRIVAL = 0.075  # near enough to the goal for a journey to count
 AT = 0.015  # at the very place
 _MARGIN = 0.005
+_SILENT_TICKS = 5
 
 
 class Leg(NamedTuple):
@@ -36,7 +37,8 @@ class Course:
         self.length = float(distance(*ends))
         self.to_start, self.to_goal = (distance(xy, end) for end in ends)
         # With few fixes, the nearest may lie a whole step away.
-        self.stride = pace * median(np.diff(seconds))
+        self.stride = pace * (tick := median(np.diff(seconds)))
+        self.silence = max(self.length / pace, _SILENT_TICKS * tick)
         radius = (
             settings.arrival_radius
             or np.clip(self.stride / self.length, ARRIVAL, 0.2) * self.length
@@ -74,6 +76,13 @@ class Course:
         )
 
     def _leg(self, first: int, entered: int, last: int, commuting: bool) -> Leg:
+        # A fix from before a long silence at the start, or after one at the goal, is another day's.
+        silent = np.diff(self.seconds[first : last + 1]) > self.silence
+        for resumed in (first + 1 + np.flatnonzero(silent)).tolist():
+            if resumed < entered and self.to_start[resumed] <= self.start_radius:
+                first = resumed
+            elif resumed > entered:
+                last = min(last, resumed - 1)
         end = self._approach(self.to_goal, np.arange(entered, last + 1))
         span = slice(first, end + 1)
         seconds, xy = self.seconds[span], self.xy[:, span]

@@ -6,60 +6,66 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Design, Trials
-from pilotage.data.io.cells import distinct, plain
+from pilotage.data.cues.roles import ANIMAL, COUNT, Finder, Roles
+from pilotage.data.cues.wide import lengthened
+from pilotage.data.fields.conditions import picked
+from pilotage.data.fields.headers import check_mapping
+from pilotage.data.identity.spellings import one_spelling
+from pilotage.data.io.cells import distinct, label, listing, plain
 from pilotage.data.io.tables import Table
-from pilotage.errors import InputError
+from pilotage.errors import InputError, keeping
 from pilotage.settings.cues import CueSettings
 
 MOST_GROUPS, MOST_ANIMALS, MOST_TRIALS = 20, 1000, 10**8
-COUNT = ("count", "counts", "n", "frequency", "freq", "choices", "chosen")
-_WHO = ("animal", "subject", "individual", "participant", "squirrel", "bird", "rat", "mouse", "bee")
-ANIMAL = tuple(name + ending for name in _WHO for ending in ("", "_id", "_name"))
-_WHEN, _FEWEST_NAMES = re.compile("trial|session|day|date|time|order|note|comment"), 4
 
 
 @dataclass(frozen=True)
 class Choices:
-    """The trials that were picked, doubts about them, and the file's counts (test, feeder)."""
+    """The trials that were picked, doubts about them, and the file's counts (test, feeder).
+
+    `origins` says in words where each thing was read from.
+    """
 
     trials: Trials
     notes: tuple[str, ...]
     unpicked: np.ndarray
     source: str
     sha256: str
+    origins: dict[str, str]
 
 
 def read_choices(
     source: str | Path | pd.DataFrame, design: Design, settings: CueSettings
 ) -> Choices:
     """Read the choices made in a design's layouts, and count those that ``where`` picks."""
-    known = (*columns.TEST, *columns.FEEDER, *COUNT, *ANIMAL)
-    whole = columns.read(source, lambda head: plain(head) in known, "choices")
-    test, feeder = columns.require(whole, columns.TEST), columns.require(whole, columns.FEEDER)
-    counted = columns.find(whole, COUNT, feeder)
-    # An id may number the rows. That is harmless for single trials, which are then not pooled.
-    named = columns.find(whole, ANIMAL if counted else (*ANIMAL, "id", "name"))
-    table = whole.take(_picked(whole, settings.where if len(whole) else ()))
+    with keeping(check_mapping(settings.columns)):
+        return _read(source, design, settings)
+
+
+def _read(source: str | Path | pd.DataFrame, design: Design, settings: CueSettings) -> Choices:
+    known = {*columns.TEST, *columns.FEEDER, *COUNT, *ANIMAL, *map(plain, design.layouts)}
+    whole = columns.read(source, lambda head: plain(head) in known, "choices", settings)
+    whole, reshaped = lengthened(whole, design)
+    if not len(whole):
+        raise InputError(f"{whole.name}: there are no trials")
+    finder = Finder(whole, design, settings)
+    roles = test, feeder, counted, named = finder.roles()
+    table = whole.take(picked(whole, settings.where, settings.date_order))
     counts = _counts(table, counted)
     if not counts.any():
-        picked = f" with {' and '.join(settings.where)}" if settings.where else ""
-        raise InputError(f"{table.name}: there are no trials{picked}")
+        chosen = f" with {' and '.join(settings.where)}" if settings.where else ""
+        raise InputError(f"{table.name}: there are no trials{chosen}")
     layout, place = _locate(table, test, feeder, design)
-    if not counted:
-        _refuse_lost_counts(table, design, layout, place, (test, feeder, named))
 
     made = counts > 0
     table, counts, layout, place = table.take(made), counts[made], layout[made], place[made]
-    animals, animal = _animals(table, named if settings.pool_animals else None, counts)
-    groups, group, notes = _groups(table, settings.by, (feeder, counted, named))
-    spellings = pd.Series(animals, dtype=object)
-    if twins := spellings[spellings.map(columns.folded).duplicated(keep=False)].tolist():
-        notes += (f"These names were taken for different animals: {columns.listing(twins)}.",)
-    if named is None and settings.pool_animals:
-        notes += _unnamed(table, (test, feeder, counted), settings.by, counts)
+    animals, animal = _animals(table, named, counts, settings.similar_names)
+    groups, group, notes = _groups(table, settings.by, (feeder, counted, *named[-1:]))
     tested, layout = np.unique(layout, return_inverse=True)
     shape = (len(tested), max(len(animals), 1), max(len(groups), 1))
     keys, block = np.unique(
@@ -69,7 +75,30 @@ def read_choices(
     np.add.at(blocks, (block, place), counts)
     layout, animal, group = np.unravel_index(keys, shape)
     trials = Trials(design.take(tested), blocks, layout, animal, group, animals, groups)
-    return Choices(trials, notes, _tally(whole, test, feeder, counted), whole.name, whole.sha256)
+    origins = _origins(whole, roles, reshaped, finder.picking, trials)
+    unpicked = _tally(whole, test, feeder, counted)
+    return Choices(trials, notes, unpicked, whole.name, whole.sha256, origins)
+
+
+def _origins(
+    table: Table, roles: Roles, reshaped: dict[str, str], picking: set[str], trials: Trials
+) -> dict[str, str]:
+    def source(head: str) -> str:
+        return reshaped.get(head, f"the column {head!r}")
+
+    animal = " and ".join(map(source, roles.animal)) or "none, so all trials count as independent"
+    if roles.animal and not trials.animals:
+        animal += ", unused since it has one name, or one trial for each"
+    used = {roles.test, roles.choice, roles.counts, *roles.animal, *picking, ""}
+    counted = source(roles.counts) if roles.counts else "each row is one trial"
+    return {
+        "test": source(roles.test),
+        "choice": source(roles.choice),
+        "counts": f"{counted}, {trials.counts.sum():,.0f} trials in all",
+        "animal": animal,
+        "encoding": table.legacy_encoding,
+        "not used": listing((head for head in table.names if head not in used), 20),
+    }
 
 
 def _tally(table: Table, test: str, feeder: str, counted: str | None) -> np.ndarray:
@@ -79,26 +108,6 @@ def _tally(table: Table, test: str, feeder: str, counted: str | None) -> np.ndar
     counts = np.nan_to_num(table.numbers(counted)) if counted else None
     cells = np.bincount(layout * len(feeders) + place, counts, len(tests) * len(feeders))
     return cells.reshape(len(tests), -1)
-
-
-def _picked(table: Table, conditions: tuple[str, ...]) -> np.ndarray:
-    keep = np.ones(len(table), bool)
-    for condition in conditions:
-        if not (match := re.fullmatch(r"\s*([^=]+?)\s*(!=|==?)\s*(.*?)\s*", condition)):
-            raise InputError(f"where {condition!r} should read COLUMN=VALUE or COLUMN!=VALUE")
-        column = columns.require(table, [plain(match[1])])
-        values, codes = distinct(table.text(column))
-        spelled = [columns.folded(value) for value in values]
-        wanted = [match[3]] if columns.folded(match[3]) in spelled else match[3].split(",")
-        for value in wanted:
-            if columns.folded(value) not in spelled:
-                raise InputError(
-                    f"{table.name}: no row has {column} {value.strip()!r}; "
-                    f"its values are {columns.listing(values)}"
-                )
-        equal = np.isin(spelled, [columns.folded(value) for value in wanted])[codes]
-        keep &= equal != (match[2] == "!=")
-    return keep
 
 
 def _counts(table: Table, column: str | None) -> np.ndarray:
@@ -118,7 +127,7 @@ def _locate(table: Table, test: str, feeder: str, design: Design) -> tuple[np.nd
     """The layout and the place of every row."""
     names, codes = columns.labels(table, test)
     layout = np.array([columns.position(name, design.layouts) for name in names])[codes]
-    known = columns.listing(design.layouts)
+    known = listing(design.layouts)
     table.refuse(test, layout < 0, f"is not in {design.source}, which has {known}")
     names, codes = distinct(table.text(feeder))
     if "" in names:
@@ -128,39 +137,23 @@ def _locate(table: Table, test: str, feeder: str, design: Design) -> tuple[np.nd
     asked = zip(*np.divmod(pairs, len(names)), strict=True)
     place = np.array([columns.position(names[f], design.places[i]) for i, f in asked])[pair]
     first = layout[(place < 0).argmax()]
-    known = columns.listing(design.places[first])
+    known = listing(design.places[first])
     cause = f"is not a place of the layout {design.layouts[first]!r}, which has {known}"
     table.refuse(feeder, place < 0, cause)
     return layout, place
 
 
-def _refuse_lost_counts(
-    table: Table,
-    design: Design,
-    layout: np.ndarray,
-    place: np.ndarray,
-    read: tuple[str | None, ...],
-) -> None:
-    """Rows of counts without their column would pass for one trial at every place."""
-    rows = np.zeros(design.present.shape)
-    np.add.at(rows, (layout, place), 1)
-    even = (rows == rows[:, :1])[design.present].all()
-    others = (head for head in table.names if head not in read and "trial" not in plain(head))
-    once = rows.max() == 1 and len(table) > 2 * rows.any(axis=1).sum()
-    if even or (once and any(np.isfinite(table.numbers(head)).all() for head in others)):
-        advice = (
-            "; the rows list the places evenly, as rows of counts do. If each row really is one "
-            "trial, add a column 'count' of ones"
-        )
-        raise columns.missing(table, "count", advice)
-
-
 def _animals(
-    table: Table, column: str | None, counts: np.ndarray
+    table: Table, heads: tuple[str, ...], counts: np.ndarray, similar: str | None
 ) -> tuple[tuple[str, ...], np.ndarray]:
     """The animals, if there are several and some were tested more than once."""
-    if column is not None:
-        names, animal = columns.labels(table, column, fold=False)  # in ring codes, case matters
+    if heads:
+        parts = (columns.labels(table, head, fold=False) for head in heads)
+        cells = [pa.array([label(name) for name in names]).take(codes) for names, codes in parts]
+        typed, codes = distinct(pc.binary_join_element_wise(*cells, " "))
+        spelled = one_spelling(typed, "animal", similar, table.name)
+        names, merged = distinct(pa.array([spelled[name] for name in typed]))
+        animal = merged[codes]
         if len(names) > 1 and np.bincount(animal, counts).max() > 1:
             if len(names) > MOST_ANIMALS:
                 raise InputError(
@@ -169,27 +162,6 @@ def _animals(
                 )
             return _in_order(names, animal)
     return (), np.zeros(len(table), int)
-
-
-def _unnamed(
-    table: Table, read: tuple[str | None, ...], by: str | None, counts: np.ndarray
-) -> tuple[str, ...]:
-    """A note on columns that may name the animals, under a header that was not recognised."""
-    likely = []
-    for head in table.names:
-        if (
-            head not in ("", *read)
-            and plain(head) != plain(by or "")
-            and not _WHEN.search(plain(head))
-        ):
-            names, _ = distinct(table.text(head))
-            likely += [head] * (_FEWEST_NAMES <= len(names) <= int(counts.sum()) // 2)
-    note = (
-        "No column was taken to name the animals, so every trial counts as independent, which "
-        f"overstates the evidence if animals differ. If {columns.listing(likely)} names them, call "
-        "it 'animal'."
-    )
-    return (note,) * bool(likely)
 
 
 def _groups(
@@ -205,7 +177,7 @@ def _groups(
     if not 2 <= len(names) <= MOST_GROUPS:
         raise InputError(
             f"{table.name}: by needs from 2 to {MOST_GROUPS} values of {column} among the trials, "
-            f"which have {columns.listing(names)}"
+            f"which have {listing(names)}"
         )
     notes = []
     for other in set(table.names) - {column, "", *reserved}:

@@ -1,45 +1,67 @@
 """Finding and reading the columns of the two tables."""
 
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from pilotage.data.io.cells import distinct, matches, plain
-from pilotage.data.io.tables import Table, read_table, read_tables
+from pilotage.data.io.cells import distinct, folded, listing, matches, plain
+from pilotage.data.io.tables import Source, Table, read_table, read_tables
 from pilotage.errors import InputError
+from pilotage.settings.tables import TableSettings
 
 TEST = ("test", "layout", "test_type")
 FEEDER = ("feeder", "place", "choice", "chosen", "chosen_feeder", "feeder_chosen", "location")
 _YES, _NO = r"^(1|1[.,]0+|true|yes|y|x)$", r"^(|0|0[.,]0+|false|no|n|na|-)$"
 _FILL = "fill it in on every row, even where it repeats the row above or cells were merged"
 _HOLDS = {
-    "test": "; give that name, or 'layout', to the column that names each row's layout",
-    "feeder": "; give that name, or 'place', to the column that names each row's place",
+    "test": "; name the column of each row's layout with --columns test=NAME",
+    "feeder": "; name the column of each row's place with --columns feeder=NAME",
 }
-_OF_LAYOUTS = ("x_cm", "x", "col", "feature", "in_perturbations", "uf_match")
+_OF_LAYOUTS = ("x_cm", "x_m", "x", "row", "col", "feature", "in_perturbations", "uf_match")
 
 
-def read(source: str | Path | pd.DataFrame, known: Callable[[str], bool], name: str) -> Table:
+def read(source: Source, known: Callable[[str], bool], name: str, settings: TableSettings) -> Table:
     """The table called ``choices`` or ``layouts``, which may be two sheets of one workbook."""
-    table = read_table(source, known, name=f"the {name}")
+    named = {plain(head) for head in settings.columns.values() if not head.isdecimal()} - {""}
+
+    def expected(head: str) -> bool:
+        return known(head) or plain(head) in named
+
+    table = read_table(source, expected, settings.encoding, f"the {name}")
     if not table.sheet:
         return table
+    cues = {*_OF_LAYOUTS, *(plain(settings.columns.get(role, "x")) for role in _OF_LAYOUTS)}
     sheets = [
-        sheet
-        for sheet in read_tables(source, known)
-        if len(sheet) and find(sheet, TEST) and find(sheet, FEEDER)
+        s for s in read_tables(source, expected) if len(s) and sum(map(expected, s.names)) > 1
     ]
     if len(sheets) > 1:
-        sheets = [s for s in sheets if bool(find(s, _OF_LAYOUTS)) == (name == "layouts")] or sheets
+        wanted = name == "layouts"
+        sheets = [s for s in sheets if cues.isdisjoint(map(plain, s.names)) != wanted] or sheets
     if len(sheets) > 1:
         raise InputError(
             f"{table.name}: the sheets {listing(sheet.sheet for sheet in sheets)} could each be "
             f"the {name}; put the rows on one sheet"
         )
     return sheets[0] if sheets else table
+
+
+def given(table: Table, mapping: Mapping[str, str], role: str, needed: bool = False) -> str | None:
+    """The header that the user gave for a role. Unless `needed`, it may be the other table's."""
+    if not (name := mapping.get(role)):
+        return None
+    if (column := table.find(name)) is None and needed:
+        raise missing(table, name)
+    return None if column is None else table.names[column]
+
+
+def share_among(table: Table, column: str | int, names: Sequence[str]) -> float:
+    """The share of a column's filled cells that hold one of these names."""
+    values, codes = distinct(table.text(column))
+    known = set(map(folded, names))
+    rows = dict(zip(values, np.bincount(codes).tolist(), strict=True))
+    filled = len(codes) - rows.get("", 0)
+    return sum(n for value, n in rows.items() if folded(value) in known) / max(filled, 1)
 
 
 def find(table: Table, names: Sequence[str], taken: str | None = None) -> str | None:
@@ -82,11 +104,6 @@ def flags(table: Table, column: str) -> np.ndarray:
     return yes
 
 
-def folded(name: str) -> str:
-    """A name without what typing varies: letter case, runs of spaces and Unicode forms."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
 def labels(table: Table, column: str, fold: bool = True) -> tuple[list[str], np.ndarray]:
     """The different names in a column that may have no gaps, and which of them each row holds.
 
@@ -105,9 +122,3 @@ def position(name: str, known: Sequence[str]) -> int:
         return known.index(name)
     near = [i for i, other in enumerate(known) if folded(other) == folded(name)]
     return near[0] if len(near) == 1 else -1
-
-
-def listing(names: Iterable[str], most: int = 12) -> str:
-    """Names for a message."""
-    shown = [repr(name[:40]) for name in names]
-    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")

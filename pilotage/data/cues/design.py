@@ -1,7 +1,7 @@
 """What each cue says about each place, and the choices made among those places."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -72,6 +72,7 @@ class Design:
         Zero, except on a grid whose two axes have different numbers of cells.
     training : the layouts in which the animals were trained.
     notes : doubts about the table, as sentences.
+    origins : where each cue was read from, in words.
     """
 
     cues: tuple[Cue, ...]
@@ -84,6 +85,7 @@ class Design:
     notes: tuple[str, ...] = ()
     source: str = ""
     sha256: str = ""
+    origins: dict[str, str] = field(default_factory=dict)
 
     @property
     def present(self) -> np.ndarray:

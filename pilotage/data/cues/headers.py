@@ -1,22 +1,22 @@
 """Which cues a table of layouts describes, going by its headers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Kind
 from pilotage.data.io.cells import plain
 from pilotage.data.io.tables import Table
+from pilotage.data.io.units import METRES, PIXELS
 from pilotage.errors import InputError
 
 type Found = dict[tuple[str, Kind], dict[str, str]]
 
 MOST_CUES = 6
 _COLUMN = re.compile(
-    r"(?:(?P<cue>.+?)_)??(?:(?P<axis>[xy])(?:_(?P<unit>cm|mm|m))?"
+    rf"(?:(?P<cue>.+?)_)??(?:(?P<axis>[xy])(?:_?(?:{'|'.join([*METRES, *PIXELS])}))?"
     r"|(?P<part>row|col|feature|perturbations|match)(?:umn|s)?)"
 )
-_CENTIMETRES = {None: 1.0, "cm": 1.0, "mm": 0.1, "m": 100.0}
 _PARTS: dict[Kind, tuple[str, ...]] = {
     "distance": ("x", "y"),
     "grid": ("row", "col", "perturbations"),
@@ -32,11 +32,12 @@ def known(head: str) -> bool:
     return name in (*columns.TEST, *columns.FEEDER, "rewarded") or bool(_COLUMN.fullmatch(name))
 
 
-def cue_columns(table: Table) -> Found:
+def cue_columns(table: Table, mapping: Mapping[str, str]) -> Found:
     """The header of each part (x, row, feature, ...) of each cue."""
     found: Found = {}
+    given = {part: columns.given(table, mapping, part, needed=True) for part in _KIND}
     for head in table.names:
-        if match := _COLUMN.fullmatch(plain(head)):
+        if head not in given.values() and (match := _COLUMN.fullmatch(plain(head))):
             part = match["axis"] or match["part"]
             kind, name = _KIND[part], match["cue"]
             if name in (None, PAPER[kind].lower(), "grid" if kind == "grid" else None):
@@ -48,6 +49,9 @@ def cue_columns(table: Table) -> Found:
                 twin = found[name, kind][part]
                 raise InputError(f"{table.name}: columns {twin!r} and {head!r} mean the same")
             found[name, kind][part] = head
+    for part, chosen in given.items():
+        if chosen:
+            found.setdefault((PAPER[_KIND[part]], _KIND[part]), {})[part] = chosen
     return found
 
 
@@ -65,9 +69,3 @@ def wanted(table: Table, found: Found, names: Sequence[str]) -> list[tuple[str, 
     if len(cues) > MOST_CUES:
         raise InputError(f"{table.name}: more than {MOST_CUES} cues; pick some with --cues")
     return cues
-
-
-def centimetres(head: str) -> float:
-    """How many there are in the unit of a column of positions."""
-    match = _COLUMN.fullmatch(plain(head))
-    return _CENTIMETRES[match["unit"] if match else None]

@@ -1,17 +1,18 @@
 """Reading layouts: their places, the training that each follows, and their cues."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from pilotage.data.cues import columns, headers
 from pilotage.data.cues.design import Design
 from pilotage.data.cues.support import Sheet
-from pilotage.data.io.cells import distinct, matches, plain
-from pilotage.data.io.tables import Table
+from pilotage.data.fields.headers import check_mapping
+from pilotage.data.io.cells import distinct, listing, matches, plain
+from pilotage.data.io.tables import Source, Table
+from pilotage.data.origins import length_phrase
 from pilotage.errors import InputError
+from pilotage.settings import resolve
+from pilotage.settings.cues import CueSettings
 
 MOST_LAYOUTS, MOST_PLACES = 500, 200
 
@@ -26,19 +27,19 @@ _UNREAD = (
 )
 
 
-def read_layouts(source: str | Path | pd.DataFrame, cues: Sequence[str] = ()) -> Design:
+def read_layouts(source: Source, settings: CueSettings | None = None) -> Design:
     """Read a table with one row for each place in each layout.
 
-    Parameters
-    ----------
-    source : path or DataFrame
-    cues : the cues to keep. Default: EX, IN, UF and every further cue that has columns.
+    Without `cues` in the settings, it keeps EX, IN, UF and every further cue that has columns.
     """
-    table = columns.read(source, headers.known, "layouts")
-    test, feeder = columns.require(table, columns.TEST), columns.require(table, columns.FEEDER)
+    settings = settings or resolve()
+    mapping = check_mapping(settings.columns)
+    table = columns.read(source, headers.known, "layouts", settings)
+    test = columns.given(table, mapping, "test") or columns.require(table, columns.TEST)
+    feeder = columns.given(table, mapping, "feeder") or columns.require(table, columns.FEEDER)
     if not len(table):
         raise InputError(f"{table.name}: there are no rows under the header")
-    if not (found := headers.cue_columns(table)):
+    if not (found := headers.cue_columns(table, mapping)):
         raise columns.missing(table, "x_cm", "; were the layouts and the choices swapped?")
     names, layout = columns.labels(table, test)
     feeders, codes = columns.labels(table, feeder, fold=False)
@@ -51,12 +52,17 @@ def read_layouts(source: str | Path | pd.DataFrame, cues: Sequence[str] = ()) ->
         )
     table.refuse(test, sizes[layout] < 2, "has only one place, so there is nothing to choose")
 
-    sheet = Sheet(table, layout, _remembered(table, test, names, layout))
+    link, rewarded = (
+        columns.given(table, mapping, role, needed=True) or columns.find(table, [role])
+        for role in ("training", "rewarded")
+    )
+    remembered = _remembered(table, (test, link, rewarded), names, layout)
+    sheet = Sheet(table, layout, remembered, settings.length_unit)
     shape = (len(names), sizes.max())
     chosen, support, offset, drawn = [], [], [], np.zeros((*shape, 2))
     drawn[layout, place, 0] = place
     notes = []
-    for name, kind in headers.wanted(table, found, cues):
+    for name, kind in headers.wanted(table, found, settings.cues):
         cue, values, shift = getattr(sheet, kind)(name, found.get((name, kind), {}))
         chosen.append(cue)
         support.append(np.zeros(shape))
@@ -67,12 +73,18 @@ def read_layouts(source: str | Path | pd.DataFrame, cues: Sequence[str] = ()) ->
         if head := found.get((name, kind), {}).get("feature"):
             lacking = np.unique(layout[(best == 0) & ~matches(table.text(head), "^$")])
             if len(lacking):
-                notes.append(_LACKING.format(head, columns.listing([names[i] for i in lacking])))
+                notes.append(_LACKING.format(head, listing([names[i] for i in lacking])))
     if {"x", "y"} <= found.get(("EX", "distance"), {}).keys():
         xy = sheet.positions(found["EX", "distance"])
         drawn[layout, place] = np.where(np.isnan(xy), drawn[layout, place], xy)
 
-    read = {test, feeder, *(head for parts in found.values() for head in parts.values())}
+    read = {
+        test,
+        feeder,
+        link,
+        rewarded,
+        *(head for parts in found.values() for head in parts.values()),
+    }
     unread = [head for head in table.names if head not in read and plain(head) not in _OTHER]
     trained = () if sheet.remembered is None else np.unique(layout[sheet.remembered]).tolist()
     return Design(
@@ -83,20 +95,37 @@ def read_layouts(source: str | Path | pd.DataFrame, cues: Sequence[str] = ()) ->
         np.stack(support, axis=-1),
         np.stack(offset, axis=-1),
         training=tuple(names[i] for i in trained),
-        notes=(*notes, *[_UNREAD.format(columns.listing(unread))] * bool(unread)),
+        notes=(*notes, *[_UNREAD.format(listing(unread))] * bool(unread)),
         source=table.name,
         sha256=table.sha256,
+        origins=_origins(sheet, [cue.name for cue in chosen], found, read),
     )
 
 
-def _remembered(table: Table, test: str, names: list[str], layout: np.ndarray) -> np.ndarray | None:
+def _origins(
+    sheet: Sheet, cues: list[str], found: headers.Found, read: set[str | None]
+) -> dict[str, str]:
+    origins = {}
+    for (name, _), parts in found.items():
+        if name in cues:
+            unit = f", {length_phrase(sheet.metres(parts['x']))}" if "x" in parts else ""
+            origins[f"cue {name}"] = f"{listing(parts.values())} of the layouts{unit}"
+        else:
+            read = read - set(parts.values())
+    unused = (head for head in sheet.table.names if head and head not in read)
+    return origins | {"not used in the layouts": listing(unused, 20)}
+
+
+def _remembered(
+    table: Table, heads: tuple[str, str | None, str | None], names: list[str], layout: np.ndarray
+) -> np.ndarray | None:
     """For each row, the row of the place where its animals were rewarded in training."""
-    link, default = columns.find(table, ["training"]), columns.position("training", names)
+    (test, link, rewarded), default = heads, columns.position("training", names)
     if link is None and default < 0:
-        if columns.find(table, ["rewarded"]):
+        if rewarded:
             raise InputError(f"{table.name}: no layout in column {test!r} is called 'training'")
         return None
-    rewarded = columns.require(table, ["rewarded"])
+    rewarded = rewarded or columns.require(table, ["rewarded"])
     marked, trained = columns.flags(table, rewarded), np.full(len(table), default)
     if link:
         given, codes = distinct(table.text(link))

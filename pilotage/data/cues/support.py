@@ -7,7 +7,9 @@ import pandas as pd
 
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Cue
-from pilotage.data.cues.headers import PAPER, centimetres
+from pilotage.data.cues.headers import PAPER
+from pilotage.data.fields.positions import metres_in, unit_question
+from pilotage.data.io.cells import folded
 from pilotage.data.io.tables import Table
 
 _HOLDS = {
@@ -29,11 +31,13 @@ class Sheet:
     ----------
     layout : (row,) array, the layout of each row.
     remembered : (row,) array, the row of the rewarded place; None if the cues are ready-made.
+    length_unit : that of positions whose header names none.
     """
 
     table: Table
     layout: np.ndarray
     remembered: np.ndarray | None
+    length_unit: str | float | None
 
     def distance(self, name: str, parts: dict[str, str]) -> tuple[Cue, np.ndarray, float]:
         self._require(name, parts, {"x": "x_cm", "y": "y_cm"})
@@ -52,7 +56,8 @@ class Sheet:
 
     def grid(self, name: str, parts: dict[str, str]) -> tuple[Cue, np.ndarray, np.ndarray | float]:
         remembered, given = self.remembered, None
-        gridded = {"row", "col"} <= parts.keys()
+        axes = [axis for axis in ("row", "col") if axis in parts]
+        gridded = len(axes) == 2 or (bool(axes) and "perturbations" not in parts)
         if "perturbations" in parts and (remembered is None or not gridded):
             given = self._numbers(parts["perturbations"])
             wrong = ~np.isin(given, [0, 1, 2]) & ~np.isnan(given)
@@ -61,9 +66,12 @@ class Sheet:
                 return Cue(name, "grid", 1.0), -given, 0.0
             nearest = pd.Series(given).fillna(3).groupby(self.layout).idxmin().to_numpy()
             remembered = nearest[self.layout]
-        self._require(name, parts, {"row": "row", "col": "col"})
+        if not axes:
+            self._require(name, parts, {"row": "row", "col": "col"})
         remembered = self._trained(name, "perturbations") if remembered is None else remembered
-        cells = np.column_stack([self._codes(parts[axis], whole=True) for axis in ("row", "col")])
+        cells = np.column_stack([self._codes(parts[axis], whole=True) for axis in axes])
+        if len(axes) == 1:  # a line or ring of places
+            self._refuse_shared_cells(name, parts, axes[0], cells[:, 0])
         wrong_cells = np.maximum(cells.max(axis=0), 1)
         mismatch = (cells != cells[remembered]) & (cells >= 0)
         # An axis of m cells costs ln((m - 1)(1 - eps) / eps); the weight is the axes' mean cost.
@@ -91,8 +99,14 @@ class Sheet:
         xy = np.column_stack([self._numbers(head) for head in heads])
         for head, empty in zip(heads, np.isnan(xy).T, strict=True):
             columns.refuse_empty(self.table, head, empty & ~np.isnan(xy).all(axis=1))
-        xy = xy * [centimetres(head) for head in heads]
+        xy = xy * [100 * self.metres(head) for head in heads]
         return xy if self.remembered is None else xy - xy[self.remembered]
+
+    def metres(self, head: str) -> float:
+        """How many there are in the unit of a column of positions."""
+        if not (size := metres_in(self.table, self.table.names.index(head), self.length_unit)):
+            raise unit_question(self.table, f"the positions under {head!r} have no unit")
+        return size
 
     def _numbers(self, head: str) -> np.ndarray:
         values = self.table.numbers(head, strict=True)
@@ -102,7 +116,7 @@ class Sheet:
 
     def _codes(self, head: str, whole: bool = False) -> np.ndarray:
         """A number from 0 for each different value, and -1 for an empty cell."""
-        text = pd.Series(self.table.text(head).to_pylist()).map(columns.folded)
+        text = pd.Series(self.table.text(head).to_pylist()).map(folded)
         text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
         codes = pd.factorize(text.where(text != ""))[0]
         if whole:
@@ -116,10 +130,19 @@ class Sheet:
             needed |= np.isin(self.layout, self.layout[self.remembered])
         columns.refuse_empty(self.table, head, empty & needed)
 
+    def _refuse_shared_cells(
+        self, name: str, parts: dict[str, str], axis: str, cells: np.ndarray
+    ) -> None:
+        """Places that share their only coordinate stand in a grid, whose other axis is missing."""
+        shared = pd.DataFrame({"layout": self.layout, "cell": cells}).duplicated().to_numpy()
+        if (shared & (cells >= 0)).any():
+            other = "row" if axis == "col" else "col"
+            self._require(name, parts, {other: other})
+
     def _require(self, name: str, parts: dict[str, str], needed: dict[str, str]) -> None:
         for part, column in needed.items():
             if part not in parts:
-                advice = f"; give that name to the column of {_HOLDS[part]}"
+                advice = f"; give that name, or --columns {part}=NAME, for {_HOLDS[part]}"
                 if not parts:
                     advice += f", or, if there was no {name} cue, list those there were with --cues"
                 prefix = "" if name in PAPER.values() else f"{name}_"

@@ -1,18 +1,35 @@
 """Dates, and whether the day or the month comes first in them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Self
 
 import dateutil.parser
 import numpy as np
 
+from pilotage.data.fields.zones import to_utc
+from pilotage.errors import Answer, Question
+
 ORDERS = ("dmy", "mdy", "ymd")
 DAY = 86_400.0
 ROLLOVER = 1024 * 7 * DAY  # GPS counts weeks in ten bits
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_YEAR, _MONTH = r"(?:19|20)\d\d", rf"(?:{MONTHS})[a-z]*"
+_SPELLED = (
+    rf"{_YEAR}[-._/ ][01]?\d[-._/ ][0-3]?\d|[0-3]?\d[-._/ ][0-3]?\d[-._/ ]{_YEAR}"
+    rf"|\d\d?/\d\d?/\d\d|\d\d-\d\d-\d\d|\d\d\.\d\d\.\d\d"
+    rf"|[0-3]?\d[-._ ]*{_MONTH}[-._ ,]*(?:{_YEAR}|\d\d)|{_YEAR}[-._ ]*{_MONTH}[-._ ]*[0-3]?\d"
+    rf"|{_MONTH}[-._ ]*[0-3]?\d[-._ ,]+{_YEAR}"
+)
+_DIGITS = rf"{_YEAR}[01]\d[0-3]\d|[0-3]\d[0-3]\d{_YEAR}|\d\d[0-3]\d\d\d(?!\d)"
+SPELLED_DATE = re.compile(rf"(?i)(?<!\d)(?:{_SPELLED})(?!\d)")
+DATE = re.compile(
+    rf"(?i)(?<!\d)(?P<date>{_SPELLED}|{_DIGITS})(?:\D?[0-2]\d\D?[0-5]\d(?:\D?[0-5]\d)?)?(?!\d)"
+)
+"""A date within a name or a label, with the time that may follow it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,27 +38,58 @@ class Clock:
 
     A row's time is its `seconds` after its date, ``dates[codes[row]]``, or after 1970 where there
     are no `dates`. The times of a clock that is not `dated` cannot be compared between files.
+
+    Attributes
+    ----------
+    places : (row,) array, optional
+        For local times, the name of each row's zone; empty for a row that is in UTC.
+    in_utc : bool
+        Whether the times say which zone they are in.
+    elapsed : bool
+        Whether they count from a zero of their own, not from midnight or 1970.
+    note : str
+        How numbers or zones were read, in words.
     """
 
     seconds: np.ndarray
     dated: bool
     dates: tuple[str, ...] = ()
     codes: np.ndarray | None = None
+    places: np.ndarray | None = None
+    in_utc: bool = False
+    elapsed: bool = False
+    note: str = ""
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        places = None if self.places is None else self.places[rows]
+        taken = replace(self, seconds=self.seconds[rows], places=places)
         if self.codes is None or len(self.dates) == 1:
-            codes = None if self.codes is None else self.codes[rows]
-            return replace(self, seconds=self.seconds[rows], codes=codes)
+            return taken if self.codes is None else replace(taken, codes=self.codes[rows])
         # A journey keeps its own dates alone, or reading them would cost each the whole table's.
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         dates = tuple(self.dates[code] for code in used)
-        return replace(self, seconds=self.seconds[rows], dates=dates, codes=codes.astype(np.int32))
+        return replace(taken, dates=dates, codes=codes.astype(np.int32))
 
     def read(self, order: str) -> np.ndarray:
         """Each row's time in seconds, NaN where it cannot be read in this order."""
-        if self.codes is None:
-            return self.seconds
-        return np.array([midnight(text, order) for text in self.dates])[self.codes] + self.seconds
+        times = self.seconds
+        if self.codes is not None:
+            times = np.array([midnight(text, order) for text in self.dates])[self.codes] + times
+        for place in () if self.places is None else set(self.places) - {""}:
+            times = np.where(self.places == place, to_utc(times, place), times)
+        return times
+
+    def times(self) -> np.ndarray:
+        """The times in one possible order, for questions to which the order does not matter."""
+        return self.read(min(self.orders()))
+
+    def runs(self) -> bool:
+        """Whether it keeps up with the fixes, as the date of a journey or a download does not."""
+        times = self.times()
+        ticks = np.unique(times[np.isfinite(times)])
+        if len(ticks) < 3:
+            return False
+        return bool(len(ticks) > np.isfinite(times).sum() / 4 or np.median(np.diff(ticks)) <= 60)
 
     def orders(self) -> frozenset[str]:
         """The orders in which the most rows can be read and the most midnights pass unbroken."""
@@ -67,26 +115,69 @@ def midnight(text: str, order: str) -> float:
         return np.nan
 
 
-def study_orders(clocks: Iterable[Clock], possible: Iterable[frozenset[str]]) -> list[str]:
+def is_date(text: str, whole: bool = False) -> bool:
+    """Whether a text holds a date with separators or a month's name; if `whole`, little else."""
+    found = SPELLED_DATE.search(text)
+    rest = text.replace(found[0], "") if found else ""
+    return bool(found) and not (whole and rest.strip(" T0:.Z"))
+
+
+def is_digit_date(text: str) -> bool:
+    """Whether a label is a date in eight digits."""
+    return len(text) == 8 and text.isdecimal() and bool(read_dates([text]))
+
+
+def read_dates(texts: Sequence[str], given: str | None = None) -> dict[str, list[float]]:
+    """The first date in each text, in seconds, under every order that can read them all."""
+    found = [DATE.search(text) for text in texts]
+    dates = [date["date"] for date in found if date]
+    if not dates or len(dates) < len(texts):
+        return {}
+    read = {order: [midnight(date, order) for date in dates] for order in ORDERS}
+    possible = frozenset(order for order, times in read.items() if not np.isnan(times).any())
+    orders = [given] if given in possible else study_orders(dates, [possible])
+    return {order: read[order] for order in orders if order in possible}
+
+
+def order_question(doubt: str, example: str, orders: Iterable[str], where: str) -> Question:
+    """The question which of several orders a date is in."""
+    found = DATE.search(example)
+    days = {order: midnight(found["date"] if found else example, order) for order in orders}
+    answers = [
+        Answer(f"{example!r} is {spelled_day(day)}", {"date_order": order})
+        for order, day in days.items()
+        if not np.isnan(day)
+    ]
+    return Question(doubt, answers, where)
+
+
+def spelled_day(seconds: float) -> str:
+    """The day of a time, for a message."""
+    return f"{datetime(1970, 1, 1) + timedelta(seconds=seconds):%Y-%m-%d}"
+
+
+def study_orders(dates: Iterable[str], possible: Iterable[frozenset[str]]) -> list[str]:
     """The orders that remain once each file's `possible` orders have had their say."""
     shared = frozenset(ORDERS).intersection(*possible) or frozenset(ORDERS)
     if "ymd" in shared and len(shared) > 1:
         # Nearly any two-digit date can be read year first; it is a rival only if that
         # makes the study shorter.
-        dates = {text for clock in clocks for text in clock.dates}
-        span = {order: _span([midnight(text, order) for text in dates]) for order in shared}
+        dates = set(dates)
+        span = {order: span_of(dates, order) for order in shared}
         if span["ymd"] >= min(span[order] for order in shared - {"ymd"}):
             shared -= {"ymd"}
     return [order for order in ORDERS if order in shared]
 
 
-def _span(times: list[float]) -> float:
-    known = [time for time in times if not np.isnan(time)]
+def span_of(dates: Iterable[str], order: str) -> float:
+    """The seconds from the first date to the last."""
+    known = [time for text in dates if not np.isnan(time := midnight(text, order))]
     return max(known, default=0) - min(known, default=0)
 
 
 def _parse(text: str, order: str) -> date:
     if re.search("[A-Za-z]{3}", text):
+        text = text.replace("_", " ")
         # A date is complete if the default that would fill its gaps makes no difference.
         first, second = (
             dateutil.parser.parse(text, default=datetime(year, n, n), dayfirst=True).date()

@@ -1,17 +1,21 @@
 """The coordinates of a track as points, NaN where the logger had no fix."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow.compute as pc
 
 from pilotage.data.fields.columns import Roles
-from pilotage.data.geometry import to_points
+from pilotage.data.fields.dates import Clock
+from pilotage.data.fields.numerals import FASTEST_ANIMAL
+from pilotage.data.geometry import steps, to_points
 from pilotage.data.io.cells import as_numbers, matches, plain
+from pilotage.data.io.geometries import UNREFERENCED
 from pilotage.data.io.tables import Table
-from pilotage.errors import InputError
+from pilotage.data.io.units import METRES, PIXELS
+from pilotage.errors import Answer, Question, by_columns
 
-_METRES = {"mm": 1e-3, "cm": 1e-2, "km": 1e3}
 _NO_FIX = (0, 999, -999, 9999, -9999, 99999, -99999)
 _PART = r"\d+(?:[.,]\d+)?"
 _ANGLE = (
@@ -20,10 +24,10 @@ _ANGLE = (
 )
 
 
-def read_points(table: Table, roles: Roles, declared_planar: bool) -> np.ndarray:
+def read_points(table: Table, roles: Roles, length_unit: str | float | None) -> np.ndarray:
     """Shape (3, row) for longitude and latitude, (2, row) for x and y."""
     if "x" in roles:
-        return _planar(table, roles, declared_planar)
+        return _planar(table, roles, length_unit)
     latitude = _degrees(table, roles["latitude"], roles.get("north_south"), "NS")
     longitude = _degrees(table, roles["longitude"], roles.get("east_west"), "EW")
     absent = np.isnan(latitude + longitude) | ((latitude == 0) & (longitude == 0))
@@ -63,12 +67,63 @@ def _holds_sides(table: Table, column: int, letters: str) -> bool:
     return any(str(cell).strip().upper() in sides for cell in sample)
 
 
-def _planar(table: Table, roles: Roles, declared: bool) -> np.ndarray:
-    points = np.array(
-        [table.numbers(roles[axis]) * _unit(table.names[roles[axis]]) for axis in "xy"]
-    )
+def metres_in(table: Table, column: int, given: str | float | None) -> float | None:
+    """The metres in a column's unit, from the file or else the user; None if neither says."""
+    unit = re.sub(r"^\w*(x|y|ing|pos|coord)(?=(mm|cm|km|m)$)", "", table.unit(column))
+    size = METRES.get(unit) or (METRES[given] if isinstance(given, str) else given)
+    name = table.names[column]
+    if not size and (unit in PIXELS or name in table.units or name.endswith((")", "]"))):
+        raise unit_question(table, f"x and y are in {unit!r}, which is no known length")
+    return size
+
+
+def unit_question(table: Table, doubt: str) -> Question:
+    """The question what unit the positions are in."""
+    answers = [Answer(f"they are in {unit}", {"length_unit": unit}) for unit in ("m", "cm", "mm")]
+    own = Answer("each is so many metres, such as a pixel of 0.4 mm", {"length_unit": "0.0004"})
+    return Question(doubt, [*answers, own], table.name)
+
+
+def are_degrees(
+    table: Table, roles: Roles, points: np.ndarray, find_clock: Callable[[], Clock | None]
+) -> bool:
+    """Whether x and y that name no unit are longitude and latitude. If they may be, it asks."""
+    xy = points[:, ~np.isnan(points[0])]
+    low, centre, high = np.percentile(xy, [2, 50, 98], axis=1)
+    if (np.maximum(-low, high) > (360, 90)).any():
+        return False
+    # The origin of a plane is by the tracks; that of degrees is far away, and they are fine.
+    remote = np.hypot(*centre) / max(np.hypot(*(high - low)), 1e-12)
+    likely = remote > 50 or (remote > 2 and not np.allclose(xy, xy.round(3), 0, 1e-9))
+    if (clock := find_clock()) and clock.runs():
+        gaps, moved = np.abs(np.diff(clock.times())), steps(to_points(*points))
+        sound = (gaps > 0) & (moved > 0)
+        likely = sound.any() and np.quantile(moved[sound] / gaps[sound], 0.75) <= FASTEST_ANIMAL
+        # A clock that counts frames says nothing of speed.
+        if not (likely := likely or (clock.elapsed and remote > 50)):
+            return False
+    from_gis = table.names[roles["x"]] in UNREFERENCED
+    if from_gis == likely:
+        return from_gis
+    x, y = (table.option(roles[axis]) for axis in "xy")
+    answers = [
+        by_columns("they are degrees, x the longitude", longitude=x, latitude=y),
+        by_columns("they are degrees, x the latitude", longitude=y, latitude=x),
+        by_columns("they are metres", x=x, y=y),
+    ]
+    raise Question("x and y look like degrees", answers, table.name)
+
+
+def in_degrees(roles: Roles) -> Roles:
+    """The roles, with x and y as longitude and latitude."""
+    return {{"x": "longitude", "y": "latitude"}.get(role, role): n for role, n in roles.items()}
+
+
+def _planar(table: Table, roles: Roles, given: str | float | None) -> np.ndarray:
+    points = np.array([table.numbers(roles[axis]) for axis in "xy"])
     points[:, np.isnan(points).any(axis=0) | (np.abs(points) > 1e12).any(axis=0)] = np.nan
     coded = (points[0] == points[1]) & np.isin(points[0], _NO_FIX)
+    points *= [[metres_in(table, roles[axis], given) or 1.0] for axis in "xy"]
     others = points[:, ~coded & ~np.isnan(points[0])]
     if not others.size:
         return points
@@ -76,15 +131,4 @@ def _planar(table: Table, roles: Roles, declared: bool) -> np.ndarray:
     extent = np.hypot(*(high - low))
     # On a plane 0,0 may be a real place, such as the nest; it is a code only far from the track.
     points[:, coded & (np.hypot(*(points.T - centre).T) > 3 * extent)] = np.nan
-    in_range = (np.abs(centre) <= (180, 90)).all()
-    named = [plain(table.names[roles[axis]]) for axis in "xy"]
-    if not declared and named == ["x", "y"] and in_range and 50 * extent < np.hypot(*centre):
-        raise InputError(
-            f"{table.name}, line {table.lines[0]}: x and y look like degrees; say which they "
-            "are with --columns longitude=x,latitude=y or, for metres, --columns x=x,y=y"
-        )
     return points
-
-
-def _unit(name: str) -> float:
-    return _METRES.get(plain(name)[-2:], 1.0)

@@ -2,51 +2,102 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pilotage.data.fields.columns import Roles
-from pilotage.data.fields.dates import DAY, ORDERS, Clock, midnight
+from pilotage.data.fields.dates import DAY, MONTHS, ORDERS, Clock, midnight
+from pilotage.data.fields.numerals import is_unix, read_numbers, run_together, unit_named
+from pilotage.data.fields.zones import possible_zones, spelled, zone_of
+from pilotage.data.geometry import to_degrees
 from pilotage.data.io.cells import as_ascii, as_numbers, as_text, distinct, matches, plain
 from pilotage.data.io.tables import Table
+from pilotage.data.io.units import SECONDS
+from pilotage.errors import Answer, Question
 
 _STAMP = (
     r"(?i)^(?P<before>|.*?[^\d:])(?P<hour>\d{1,3}):(?P<minute>[0-5]?\d)"
-    r"(?::(?P<second>[0-6]?\d)(?:[.,:](?P<fraction>\d+))?)?\s*(?P<half>[ap]\.?m\.?)?\s*"
-    r"(?P<zone>(?:z|[a-z]{2,3}t|utc)?\s*(?:[-+]\d\d?(?::?\d\d)?)?)(?P<after>[\s,].*)?$"
+    r"(?::(?P<second>[0-6]?\d)(?:[.,:](?P<fraction>\d+))?)?\s*(?P<half>[ap]\.?m\.?)?\s*[(\[]?"
+    r"(?P<zone>[a-z]+(?:/[\w+-]+)+|[a-z]{0,5}\s*(?:[-+]\d\d?(?::?\d\d)?)?)[)\]]?"
+    r"(?P<after>[\s,].*)?$"
+)
+_NO_ZONE = rf"^({MONTHS}|mon|tue|wed|thu|fri|sat|sun)"
+_HOURS = "^(h|hrs?|uhr)$"
+_ZONE_IN_HEADER = re.compile(
+    r"(?<![A-Za-z])((?i:utc|gmt)(\s*[-+]\d[\d:]*)?|(?<=[(\[])[A-Z]{2,3}T(?=[)\]]))(?![a-z])"
 )
 _DATE_ALONE = r"\s*\d+[-/.]\d+[-/.]\d+\s*"
-_ZONES = {"bst": 1, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "aest": 10, "aedt": 11}
-_ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
-_ZONES |= {"nzst": 12, "nzdt": 13}
-_UNITS = {"ms": 1e-3, "min": 60, "minutes": 60, "h": 3600, "hours": 3600}
+_NUMBER = r"[-+]?(\d{1,3}([.,\s]\d{3})+|\d*)[.,]?\d*([eE][-+]?\d+)?"
 _PARTS = {"hour": 3600, "minute": 60, "second": 1}
-_SPREADSHEET_1970 = 25_569
 _WITHOUT = "or read it without times: --columns time="
 
 
-def read_clock(table: Table, roles: Roles) -> Clock | None:
-    """The time of each row; None for a track without times."""
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What helps to read a time: the fixes (coordinate, row), and the user's unit and zone."""
+
+    points: np.ndarray
+    unit: str | None
+    zone: str | None
+
+    def longitude(self) -> float:
+        """Where on Earth the track lies; NaN on a plane."""
+        return float(np.nanmedian(to_degrees(self.points)[0])) if len(self.points) == 3 else np.nan
+
+
+def read_clock(table: Table, roles: Roles, about: Context) -> Clock | None:
+    """The time of each row, from the columns in these roles; None if they hold none."""
     roles = {role: column for role, column in roles.items() if _sample(table, column)}
-    clock = _read(table, roles)
-    if clock is None:
-        return None
-    if "millisecond" in roles and not (clock.seconds % 1 > 0).any():
-        extra = np.nan_to_num(as_numbers(table.cells(roles["millisecond"]))) / 1000
-        clock = replace(clock, seconds=clock.seconds + extra)
-    if "utc_offset" in roles and not _has_zone(table, roles):
-        clock = replace(clock, seconds=clock.seconds - _offsets(table.text(roles["utc_offset"])))
-    return clock
+    try:
+        clock = _read(table, roles, about)
+        if clock is None:
+            return None
+        if "millisecond" in roles and not (clock.seconds % 1 > 0).any():
+            extra = np.nan_to_num(as_numbers(table.cells(roles["millisecond"]))) / 1000
+            clock = replace(clock, seconds=clock.seconds + extra)
+        return clock if clock.in_utc or clock.elapsed else _zoned(clock, table, roles, about)
+    except Question as question:
+        raise Question(question.doubt, question.answers, table.name) from None
 
 
-def _read(table: Table, roles: Roles) -> Clock | None:
+def _zoned(clock: Clock, table: Table, roles: Roles, about: Context) -> Clock:
+    """Times that name no zone, in that of their header, of a column, or of the user."""
+    headers = (table.names[roles[role]] for role in ("timestamp", "time", "date") if role in roles)
+    if found := _ZONE_IN_HEADER.search(" ".join(headers)):
+        return _in_zones(clock, [found[1]], np.zeros(len(table), int), about)
+    if "utc_offset" in roles:
+        names, codes = distinct(table.text(roles["utc_offset"]))
+        # A column of seconds or minutes does not say whether they are still to be applied.
+        names = [
+            "UTC" if n.lstrip("+-").isdecimal() and not possible_zones(n) else n for n in names
+        ]
+        return _in_zones(clock, names, codes, about)
+    return _in_zones(clock, [""], np.zeros(len(table), int), about) if about.zone else clock
+
+
+def _in_zones(clock: Clock, names: list[str], codes: np.ndarray, about: Context) -> Clock:
+    longitude = about.longitude() if any(name.isalpha() for name in set(names) - {"Z"}) else np.nan
+    zones = [zone_of(name, longitude, about.zone) for name in names]
+    offsets = np.array([0 if isinstance(zone, str) else zone for zone in zones])
+    places = np.array([zone if isinstance(zone, str) else "" for zone in zones], object)
+    others = sorted({spelled(zone) for zone in zones if zone})
+    return replace(
+        clock,
+        seconds=clock.seconds - offsets[codes],
+        places=places[codes] if any(places) else None,
+        in_utc=True,
+        note=f"converted from {' and '.join(others)}" if others else clock.note,
+    )
+
+
+def _read(table: Table, roles: Roles, about: Context) -> Clock | None:
     day = None
     for role in ("timestamp", "date"):
         if role in roles:
-            day = _column(table, roles[role], is_date=True)
+            day = _column(table, roles[role], about, is_date=True)
             if not day.dated or _has_time_of_day(day):
                 if day.dated or role == "date" or "date" not in roles:
                     return day
@@ -60,16 +111,22 @@ def _read(table: Table, roles: Roles) -> Clock | None:
             as_numbers(table.cells(roles[p])) * n for p, n in _PARTS.items() if p in roles
         )
         time = Clock(np.asarray(seconds), False)
-    elif (column := roles.get("time", roles.get("second"))) is not None:
-        time = _column(table, column, is_date=False, beside_date=day is not None)
+    elif (column := roles.get("time", roles.get("second", roles.get("minute")))) is not None:
+        time = _column(table, column, about, is_date=False, beside_date=day is not None)
     else:
         return day
-    if day is None or time.dated:
+    # Beside a date, a count that starts near zero began with the journey, not at midnight.
+    if day is None or time.dated or (time.elapsed and np.nanmin(time.seconds) < 600):
         return time
-    return replace(day, seconds=day.seconds + time.seconds)
+    seconds = day.seconds + time.seconds
+    return replace(
+        time, seconds=seconds, dated=True, dates=day.dates, codes=day.codes, elapsed=False
+    )
 
 
-def _column(table: Table, column: int, is_date: bool, beside_date: bool = False) -> Clock:
+def _column(
+    table: Table, column: int, about: Context, is_date: bool, beside_date: bool = False
+) -> Clock:
     cells, sample = table.cells(column), _sample(table, column)
     if pa.types.is_timestamp(cells.type):
         return _from_timestamps(cells)
@@ -83,10 +140,10 @@ def _column(table: Table, column: int, is_date: bool, beside_date: bool = False)
         )
         table.refuse(column, matches(text, r"^\d\d?:\d\d[.,]\d$"), cause)
     clock = None
-    if re.fullmatch(r"[-+]?(\d{1,3}([.,\s]\d{3})+|\d*)[.,]?\d*([eE][-+]?\d+)?", sample):
-        clock = _from_numbers(as_numbers(cells), plain(table.names[column]), is_date, beside_date)
-    clock = clock or _from_iso(text, sample) or _from_text(text, is_date)
-    unread = np.isnan(clock.read(min(clock.orders())))
+    if re.fullmatch(_NUMBER, sample):
+        clock = _from_numbers(table, column, about, is_date, beside_date)
+    clock = clock or _from_iso(text, sample) or _from_text(text, is_date, about)
+    unread = np.isnan(clock.times())
     wrong = unread & matches(text, r"\d") if unread.any() else unread
     if wrong.mean() > 0.2 or unread.all():
         cause = f"cannot be read as a date or time; write it as 2011-05-15 13:18:00, {_WITHOUT}"
@@ -114,16 +171,6 @@ def _has_time_of_day(clock: Clock) -> bool:
     return bool(of_day.size) and bool((of_day % 900).any() or len(np.unique(of_day)) > 2)
 
 
-def _has_zone(table: Table, roles: Roles) -> bool:
-    """Whether the times are in UTC, or name their zone, so that no offset column applies."""
-    columns = [roles[role] for role in ("timestamp", "time") if role in roles]
-    return any(
-        re.search(r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d)", _sample(table, column))
-        or re.search("utc|gmt", plain(table.names[column]))
-        for column in columns
-    )
-
-
 def _year_first(text: str) -> str:
     if not (found := re.fullmatch(r"(\d+) (\d+) (\d+)", text)):
         return text
@@ -134,29 +181,29 @@ def _from_timestamps(cells: pa.Array) -> Clock:
     per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[cells.type.unit]
     seconds = cells.view(pa.int64()).to_numpy(zero_copy_only=False) / per_second
     # Spreadsheets put a time of day on a date about 1900.
-    return Clock(seconds, not (seconds < -2e9).any())
+    return Clock(seconds, not (seconds < -2e9).any(), in_utc=bool(cells.type.tz))
 
 
-def _from_numbers(values: np.ndarray, name: str, is_date: bool, beside_date: bool) -> Clock | None:
-    """Seconds, Unix times, spreadsheet days or hhmmss; None for the digits of a date."""
-    known = np.unique(values[np.isfinite(values)])
-    if not known.size:
+def _from_numbers(
+    table: Table, column: int, about: Context, is_date: bool, beside_date: bool
+) -> Clock | None:
+    """A column of numbers; None for the digits of a date alone."""
+    values = as_numbers(table.cells(column))
+    if not np.isfinite(values).any():
         return None
-    middle, step = np.median(known), np.median(np.diff(known)) if len(known) > 1 else 0
-    unit = _UNITS.get(name.rpartition("_")[2]) if "_" in name else None
-    whole, calendar = not (known % 1).any(), is_date and "stamp" not in name
-    if 1.97e13 < middle < 2.1e13 or (calendar and whole and 6e4 < middle < 1e8):
+    calendar = is_date and "stamp" not in plain(table.names[column])
+    if calendar and 6e4 < np.nanmedian(values) < 1e8 and not (values % 1 > 0).any():
         return None
-    if middle > 3e8:
-        return Clock(values / 1000.0 ** int(np.log10(middle / 1e7) // 3), True)
-    if 25_000 < middle < 60_000 and not unit and (calendar or 0 < step < 0.005):
-        return Clock(np.round((values - _SPREADSHEET_1970) * DAY, 3), True)
-    if beside_date and not unit:
-        if known[-1] < 1 and step < 0.005:
-            return Clock(np.round(values * DAY, 3), False)
-        if (known % 100 < 60).all() and (known % 1e4 < 6e3).all():
-            return Clock(values // 1e4 * 3600 + values % 1e4 // 100 * 60 + values % 100, False)
-    return Clock(values * (unit or 1), False)
+    unit = unit_named(table.unit(column)) or SECONDS.get(about.unit or "")
+    if not unit and (texts := run_together(values)):
+        if is_unix(values) and about.unit != "digits":
+            answers = [
+                Answer("they are a date and a time, run together", {"time_unit": "digits"}),
+                Answer("they are Unix times", {"time_unit": "s" if values[0] < 1e10 else "ms"}),
+            ]
+            raise Question("the digits of the times can be read in two ways", answers)
+        return _from_text(pa.array(texts), is_date, about)
+    return read_numbers(values, unit, about.points, calendar, beside_date)
 
 
 def _from_dates(cells: pa.Array) -> Clock | None:
@@ -182,7 +229,7 @@ def _from_iso(text: pa.Array, sample: str) -> Clock | None:
     return None
 
 
-def _from_text(text: pa.Array, is_date: bool) -> Clock:
+def _from_text(text: pa.Array, is_date: bool, about: Context) -> Clock:
     coded = text.dictionary_encode()
     cells, rows = coded.dictionary, coded.indices.to_numpy()
     cells = pc.replace_substring_regex(cells, r"^'|\p{Zs}+", " ")
@@ -197,25 +244,17 @@ def _from_text(text: pa.Array, is_date: bool) -> Clock:
     hours = as_numbers(hour)
     hours = np.where(matches(half, "m"), hours % 12 + 12 * matches(half, "p"), hours)
     seconds = as_numbers(pc.binary_join_element_wise("0", second, ".", fraction, "0", ""))
-    seconds += hours * 3600 + as_numbers(minute) * 60 - _offsets(zone)
+    seconds += hours * 3600 + as_numbers(minute) * 60
+    in_date = matches(zone, _NO_ZONE)
+    after = pc.if_else(in_date, pc.binary_join_element_wise(zone, after, " "), after)
+    zones, zone_codes = distinct(pc.if_else(in_date | matches(zone, _HOURS), "", zone))
     # A spreadsheet writes the stroke of midnight as the date alone.
     written = pc.if_else(timed, pc.binary_join_element_wise(before, after, " "), cells)
     dates, codes = distinct(pc.replace_substring_regex(written, r"^\s+|[\s,_T]+$", ""))
     if not any(dates[code] for code in np.unique(codes[timed])):
-        return Clock(seconds[rows], False)
-    if (~timed).sum() <= len(set(codes[timed])) and np.nanmax(seconds) > DAY - 3600:
-        seconds[~timed] = 0
-    return Clock(seconds[rows], True, tuple(dates), codes[rows])
-
-
-def _offsets(zones: pa.Array) -> np.ndarray:
-    """Seconds ahead of UTC; zero for what is no zone."""
-    names, codes = distinct(zones)
-    offsets = []
-    for name in names:
-        hours: float = _ZONES.get(name.lower(), 0)
-        if found := re.search(r"([-+]?)(\d\d?)(\.\d+)?:?(\d\d)?$", name):
-            hours = float(found[2] + (found[3] or "")) + int(found[4] or 0) / 60
-            hours *= -1 if found[1] == "-" else 1
-        offsets.append(hours * 3600 if abs(hours) <= 14 else 0)
-    return np.array(offsets)[codes]
+        clock = Clock(seconds[rows], False)
+    else:
+        if (~timed).sum() <= len(set(codes[timed])) and np.nanmax(seconds) > DAY - 3600:
+            seconds[~timed] = 0
+        clock = Clock(seconds[rows], True, tuple(dates), codes[rows])
+    return _in_zones(clock, zones, zone_codes[rows], about) if any(zones) else clock

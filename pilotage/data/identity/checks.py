@@ -1,36 +1,25 @@
 """Signs that the order of releases, the x axis of the main result, would be wrong."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from operator import attrgetter
 
 import numpy as np
 
-from pilotage.data.fields.dates import DAY, ROLLOVER
-from pilotage.data.geometry import distance
+from pilotage.data.fields.dates import DAY, ROLLOVER, spelled_day
 from pilotage.data.identity.places import Given
-from pilotage.data.identity.sites import Site
 from pilotage.data.journeys import Journey, grouped
 from pilotage.data.problems import Problem
-from pilotage.data.recordings import Fate
 
 
-def check_study(
-    journeys: list[Journey], sites: list[Site], timed_order: set[Journey]
-) -> list[Problem]:
-    """Copies, clashes and impossible dates. `timed_order` had no release number given."""
-    problems = list(_copies([journey for journey in journeys if not journey.reason], sites))
-    copied = {(problem.file, problem.line) for problem in problems}
+def check_study(journeys: list[Journey], timed_order: set[Journey]) -> list[Problem]:
+    """Clashes and impossible dates. `timed_order` had no release number given."""
+    problems: list[Problem] = []
     numbered = (journey for journey in journeys if journey.release is not None)
     for group in grouped(numbered, lambda journey: (journey.site, journey.animal)).values():
         usable = [journey for journey in group if not journey.reason]
         dated = sorted((j for j in usable if not np.isnan(j.began)), key=lambda j: j.began)
-        found = [*_clashes(usable), *_against_time(dated, timed_order)]
-        problems += [problem for problem in found if problem[:2] not in copied]
-    problems += _rollovers(journeys, timed_order)
-    problems += _lone_sites(journeys)
-    return [*problems, *_spellings(journeys, "animal"), *_spellings(journeys, "site")]
+        problems += [*_clashes(usable), *_against_time(dated, timed_order)]
+    return [*problems, *_rollovers(journeys, timed_order), *_lone_sites(journeys)]
 
 
 def check_places(
@@ -50,32 +39,6 @@ def check_places(
             "or each site's start with --sites"
         )
         yield Problem("", None, cause)
-
-
-def _spellings(journeys: list[Journey], role: str) -> Iterator[Problem]:
-    first: dict[str, str] = {}
-    for name, (journey, *_) in grouped(journeys, attrgetter(role)).items():
-        if (other := first.setdefault(name.casefold(), name)) != name:
-            yield journey.problem(f"{name!r} and {other!r} are taken to be different {role}s")
-
-
-def _copies(journeys: list[Journey], sites: list[Site]) -> Iterator[Problem]:
-    """Journeys that pass through the very same fixes, however much else each file holds."""
-    seen: dict[bytes, Journey] = {}
-    ends = {site.name: site.ends for site in sites}
-    for journey in journeys:
-        xy = journey.xy.compress(journey.fate == Fate.KEPT, axis=1)
-        start, goal = ends[journey.site]
-        left, length = distance(xy, goal), distance(start, goal)
-        marks = [np.argmax(left < share * length) for share in (0.8, 0.65, 0.5, 0.35, 0.2)]
-        unit = 10 ** np.floor(np.log10(length) - 4)
-        key = (np.round(xy[:, marks] / unit) + 0.0).tobytes() + journey.site.encode()
-        if (first := seen.setdefault(key, journey)) is not journey:
-            if abs(journey.began - first.began) > 15 * 3600:
-                yield journey.problem(f"has the very positions of {first.where()}, on another date")
-            else:
-                cause = f"is the same journey as {first.where()}; remove one of the two"
-                yield journey.problem(cause, fatal=True)
 
 
 def _clashes(journeys: list[Journey]) -> Iterator[Problem]:
@@ -113,7 +76,7 @@ def _rollovers(journeys: list[Journey], timed_order: set[Journey]) -> Iterator[P
         odd, other = (early, after) if len(early) <= len(late) else (late, before)
         for journey in odd:
             yield journey.problem(
-                f"dated {_day(journey)}, about 1,024 weeks from {other.where()} ({_day(other)}): "
+                f"dated {spelled_day(journey.began)}, about 1,024 weeks from {other.where()} ({spelled_day(other.began)}): "
                 "a GPS week rollover; move the dates by 7,168 days, or number the releases "
                 "with --pattern",
                 fatal=journey in timed_order and journey.animal in both,
@@ -128,7 +91,3 @@ def _lone_sites(journeys: list[Journey]) -> Iterator[Problem]:
                 f"no other track shares its start and goal, so it is a site of its own, {name}, "
                 "and not a release at any other; if that is wrong, give --start or --sites"
             )
-
-
-def _day(journey: Journey) -> str:
-    return f"{datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=journey.began):%Y-%m-%d}"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from pilotage.data.cleaning.track import Track
-from pilotage.data.io.cells import plain, unescaped
-from pilotage.data.io.files import whole_number
+from pilotage.data.io.cells import plain, unescaped, whole_number
+from pilotage.data.io.content import archive_of
 from pilotage.data.io.tables import read_table
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
@@ -45,7 +45,7 @@ class Manifest:
         """The sources, looked for from the working folder and then from the table's upwards."""
         roots = [Path(), *Path(self.name).resolve().parents]
         return [
-            next((root / source for root in roots if (root / source).is_file()), Path(source))
+            next((root / source for root in roots if _exists(root / source)), Path(source))
             for source in self.entries
         ]
 
@@ -82,9 +82,9 @@ def is_manifest(source: str | Path | pd.DataFrame) -> bool:
     return headers >= set(_NEEDED) and not headers & {"x", "latitude", "lat"}
 
 
-def read_manifest(source: str | Path | pd.DataFrame) -> Manifest:
+def read_manifest(source: str | Path | pd.DataFrame, encoding: str | None) -> Manifest:
     """Read and check a table of journeys."""
-    table = read_table(source, _is_needed, name="the journeys table")
+    table = read_table(source, _is_needed, encoding, "the journeys table")
     frame = table.frame().rename(columns=plain)
     if missing := [name for name in _NEEDED if name not in frame]:
         raise InputError(f"{table.name}: a journeys table needs the column {missing[0]!r}")
@@ -134,7 +134,8 @@ def follow(
             journey.exclude(UNLISTED)
             continue
         used.add(entry.line)
-        journey.labels = journey.labels | entry.labels
+        journey.labels, journey.listed = journey.labels | entry.labels, entry.labels
+        journey.headers = {r: h for r, h in journey.headers.items() if r not in entry.labels}
         journey.release = whole_number(entry.labels.get("release", ""))
         journey.site = journey.site or entry.labels.get("site", "")
         if entry.reason:
@@ -157,7 +158,13 @@ def _could_list_journeys(path: Path) -> bool:
             head = file.read(4000)
     except OSError:
         return False
-    return head.startswith(b"PK") or b"source" in head.replace(b"\0", b"").lower()
+    return (head.startswith(b"PK") and path.suffix.lower() != ".zip") or b"source" in head.replace(
+        b"\0", b""
+    ).lower()
+
+
+def _exists(path: Path) -> bool:
+    return path.exists() or archive_of(path) is not None
 
 
 def _is_needed(name: str) -> bool:

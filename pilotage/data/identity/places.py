@@ -29,7 +29,7 @@ def read_places(settings: TrackSettings, planar: bool) -> dict[str, Given]:
     places = {"": default}
     if not settings.sites:
         return places
-    table = read_table(settings.sites, _is_known)
+    table = read_table(settings.sites, _is_known, settings.encoding)
     axes = _METRES if planar else _DEGREES
     starts, goals = (_pairs(table, [end + axis for axis in axes]) for end in _ENDS)
     if (column := _column(table, _SITE)) is None or not any(starts + goals):

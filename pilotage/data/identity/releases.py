@@ -1,16 +1,16 @@
 """Each journey's place in its animal's order of releases."""
 
-import re
-from functools import partial
+from collections import Counter
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
-from pilotage.data.fields.dates import midnight
-from pilotage.data.io.files import YEAR_LAST, natural, series, shape, stem
+from pilotage.data.identity.names import series, shape
+from pilotage.data.identity.order import by_columns_given, by_name, undated_order
 from pilotage.data.journeys import Journey, grouped
-from pilotage.data.problems import Problem
+from pilotage.data.problems import Problem, files_phrase
+from pilotage.errors import Answer, Question, by_columns
+from pilotage.settings.tracks import TrackSettings
 
 
 def place_unread(journeys: list[Journey]) -> list[Problem]:
@@ -25,7 +25,7 @@ def place_unread(journeys: list[Journey]) -> list[Problem]:
             if not kin and (journey.release is not None or not np.isnan(journey.began)):
                 kin = by_animal[journey.animal]
             if len({other.site for other in kin}) > 1:
-                row = sorted([journey, *kin], key=_by_name)
+                row = sorted([journey, *kin], key=by_name)
                 at = row.index(journey)
                 kin = row[max(at - 1, 0) : at] + row[at + 1 : at + 2]
             if len(sites := {other.site for other in kin}) == 1:
@@ -39,41 +39,40 @@ def place_unread(journeys: list[Journey]) -> list[Problem]:
     return problems
 
 
-def number_releases(journeys: list[Journey], date_order: str | None) -> list[Problem]:
-    """Number the journeys of each animal at each site: by time, else by file name."""
-    problems = []
+def number_releases(
+    journeys: list[Journey], attributes: list[str], settings: TrackSettings
+) -> tuple[Counter[str], list[Problem]]:
+    """Number the journeys of each animal at each site, and count what each order came from."""
+    sources: Counter[str] = Counter()
+    problems: list[Problem] = []
+    given = settings.columns.get("release", "")
     placed = (journey for journey in journeys if journey.site)
     for found in grouped(placed, lambda journey: (journey.site, journey.animal)).values():
-        group = _without_strays(found)
-        unnumbered = [journey for journey in group if journey.release is None]
-        if len(unnumbered) < len(group):
+        group = without_strays(found)
+        if "+" in given and given not in group[0].marks and not group[0].listed:
+            order = by_columns_given(
+                sorted(group, key=by_name), given.split("+"), settings.date_order
+            )
+            where = _renumber(order.journeys, order.where)
+        elif all(journey.release is None for journey in group):
+            where = _by_time(group, attributes, settings, problems)
+        elif _numbers_start_again(group):
+            where = _beyond_numbers(group, attributes, settings, problems)
+        else:
+            where = next(j for j in group if j.release is not None).origin("release")
+            _exclude_seconds(group)
             cause = "has no release number, although the animal's other journeys have"
-            problems += [j.problem(cause, fatal=True) for j in unnumbered if not j.reason]
-            continue
-        by_name, *rivals = _name_orders(group, date_order)
-        dated = [journey for journey in by_name if not np.isnan(journey.began)]
-        if not dated and (rival := next((own for own in rivals if own != by_name), None)):
-            moved = next(a for a, b in zip(by_name, rival, strict=True) if a is not b)
-            cause = (
-                "day and month cannot be told apart in the file's name, which changes the order "
-                "of releases; give --date-order dmy or mdy"
-            )
-            problems.append(moved.problem(cause, fatal=True))
-        order = by_name
-        if any(later.began < earlier.began for earlier, later in pairwise(dated)):
-            order = sorted(dated, key=lambda journey: journey.began)
-            cause = (
-                "has no date, and the file names are not in order of time, so its release is "
-                "unknown; number the releases with --pattern, or move the file away"
-            )
-            problems += [j.problem(cause, fatal=not j.reason) for j in by_name if np.isnan(j.began)]
-        for release, journey in enumerate(order, 1):
-            journey.release = release
-    return problems
+            problems += [
+                j.problem(cause, True) for j in group if j.release is None and not j.reason
+            ]
+        sources[where] += 1
+    return sources, problems
 
 
-def _without_strays(journeys: list[Journey]) -> list[Journey]:
+def without_strays(journeys: list[Journey]) -> list[Journey]:
     """Leave out lists of places: they hold no journey or date, and are named unlike the rest."""
+    if not any(journey.reason for journey in journeys):
+        return journeys
     dated = {shape(journey.source) for journey in journeys if not np.isnan(journey.began)}
     return [
         journey
@@ -82,18 +81,70 @@ def _without_strays(journeys: list[Journey]) -> list[Journey]:
     ]
 
 
-def _name_orders(journeys: list[Journey], date_order: str | None) -> list[list[Journey]]:
-    """The journeys by name, once for each way in which dates such as 03-04-2011 can be read."""
-    dates = {date for journey in journeys for date in re.findall(YEAR_LAST, journey.source)}
-    orders = [o for o in ("dmy", "mdy") if not any(np.isnan(midnight(d, o)) for d in dates)]
-    orders = [date_order] if date_order in orders else orders if dates else []
-    return [sorted(journeys, key=partial(_by_name, order=o)) for o in orders or [""]]
+def _renumber(order: list[Journey], where: str) -> str:
+    for release, journey in enumerate(order, 1):
+        journey.release = release
+        journey.headers = {role: h for role, h in journey.headers.items() if role != "release"}
+    return where
 
 
-def _by_name(journey: Journey, order: str = "") -> tuple:
-    name = str(Path(journey.source).with_name(stem(journey.source)))
-    if order:
-        name = re.sub(YEAR_LAST, lambda date: f"{midnight(date[0], order):.0f} ", name)
-    given = journey.labels.get("release") or journey.labels.get("track", "")
-    within = natural(given) if re.search(r"\d", given) else natural("")
-    return natural(name), within, journey.line or 0
+def _by_time(
+    group: list[Journey], attributes: list[str], settings: TrackSettings, problems: list[Problem]
+) -> str:
+    """Number journeys by their times or, where some have none, by whatever else they have."""
+    began = [journey.began for journey in group]
+    if np.isnan(began).all():
+        order = undated_order(group, attributes, settings)
+        return _renumber(order.journeys, order.where)
+    named = sorted(group, key=by_name)
+    dated = [journey for journey in named if not np.isnan(journey.began)]
+    if all(earlier.began <= later.began for earlier, later in pairwise(dated)):
+        partly = ", and file names for journeys without dates" * (len(dated) < len(named))
+        return _renumber(named, f"the times{partly}")
+    cause = (
+        "has no date, and the file names are not in order of time, so its release is "
+        "unknown; number the releases with --pattern, or move the file away"
+    )
+    problems += [j.problem(cause, fatal=not j.reason) for j in named if np.isnan(j.began)]
+    return _renumber(sorted(dated, key=lambda journey: journey.began), "the times")
+
+
+def _numbers_start_again(group: list[Journey]) -> bool:
+    """Whether most release numbers occur twice: in a column, or within the files that bear them."""
+    usable = [journey for journey in group if not (journey.reason or journey.listed)]
+    uses = Counter((j.release, "release" in j.headers or j.source) for j in usable)
+    return 2 * sum(count > 1 for count in uses.values()) > len(uses)
+
+
+def _beyond_numbers(
+    group: list[Journey], attributes: list[str], settings: TrackSettings, problems: list[Problem]
+) -> str:
+    """Numbers that start again, as trials do each day, give way to the times. Else it asks."""
+    first = next(journey for journey in group if journey.release is not None)
+    header, began = (
+        first.headers.get("release"),
+        [journey.began for journey in group if not journey.reason],
+    )
+    if header and not np.isnan(began).any() and len(set(began)) == len(began):
+        _by_time(group, attributes, settings, problems)
+        return f"the times, since the numbers under {header!r} start again"
+    answers, read = [], [journey for journey in group if not journey.reason]
+    for column in attributes if header else ():
+        if len({(j.value(column), j.release) for j in read}) == len(read):
+            reading = f"they start again for each value of {column!r}"
+            answers.append(by_columns(reading, release=f"{column}+{header}"))
+    reading = "ignore them, and go by times or else by the order of files and rows"
+    renamed = {"pattern": (settings.pattern or "").replace("{release", "{session")}
+    answers.append(by_columns(reading, release="") if header else Answer(reading, renamed))
+    doubt = f"{first.animal!r} has several journeys under each release number"
+    raise Question(doubt, answers, files_phrase(journey.source for journey in group))
+
+
+def _exclude_seconds(group: list[Journey]) -> None:
+    """Of the odd two journeys under one number in one file, the first is the release."""
+    usable = (j for j in group if not (j.reason or j.listed) and j.release is not None)
+    for _, *others in grouped(
+        usable, lambda j: (j.source, j.release, j.part.rstrip("0123456789"))
+    ).values():
+        for other in others:
+            other.exclude(f"a second journey under release {other.release}; the first is used")

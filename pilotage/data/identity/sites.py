@@ -116,12 +116,22 @@ def _infer(
     """Each start and goal with its tracks, oldest first; at most one if `single`."""
     if given.start and given.goal:
         return [((given.start, given.goal), tracks)]
+    # A second download has no vote.
+    alike = defaultdict(list)
+    for track in tracks:
+        fixes = track.points[:, track.good[[0, len(track.good) // 2, -1]]]
+        alike[fixes.tobytes(), len(track.good), str(track.origin)].append(track)
+    copies = list(alike.values())
+    tracks = [first for first, *_ in copies]
     ends = np.array([track.points[:, track.good[[0, -1]]].T for track in tracks])
     for n, place in enumerate(given):
         if place:
             ends[:, n] = to_point(place, ends.shape[-1] == 2)
     return [
-        ((given.start or to_place(start), given.goal or to_place(goal)), [tracks[n] for n in own])
+        (
+            (given.start or to_place(start), given.goal or to_place(goal)),
+            [track for n in own for track in copies[n]],
+        )
         for (start, goal), own in group_tracks(tracks, ends, single)
     ]
 

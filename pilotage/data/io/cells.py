@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -21,9 +23,32 @@ def plain(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", letters.casefold()))
 
 
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """The words of a header, as `plain` gives them, but also parted at capitals: ``TimeMs``."""
+    return tuple(filter(None, plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).split("_")))
+
+
 def label(text: str) -> str:
     """An identifier as written, but for differences that cannot be seen."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def folded(name: str) -> str:
+    """A name without what typing varies: letter case, spaces, Unicode form, a last full stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(". ") or name
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Names or cells for a message."""
+    shown = [repr(name[:40]) for name in islice(names, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def whole_number(text: str) -> int | None:
+    """The number in a label such as ``07``, ``7.0`` or ``R7``."""
+    found = re.fullmatch(r"(?:[^\W\d]+[ .#-]*)?([0-9]{1,15})(?:[.,]0+)?", text)
+    return int(found[1]) if found else None
 
 
 def unescaped(cell: str) -> str:
@@ -64,10 +89,15 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(text, pattern, ignore_case=True).to_numpy(zero_copy_only=False)
 
 
-def distinct(text: pa.Array) -> tuple[list[str], np.ndarray]:
-    """The different values in order of first appearance, and which of them each cell holds."""
-    coded = text.dictionary_encode()
-    return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+def distinct(cells: pa.Array) -> tuple[list[str], np.ndarray]:
+    """The different values as text, in order of first appearance, and which each cell holds."""
+    coded = cells.dictionary_encode(null_encoding="encode")
+    return _filled(coded.dictionary).to_pylist(), coded.indices.to_numpy()
+
+
+def counts_rows(values: np.ndarray) -> bool:
+    """Whether numbers run 1, 2, 3, though they may start again or skip where rows were deleted."""
+    return len(values) > 2 and bool(np.mean(np.diff(values) == 1) >= 0.6)
 
 
 def could_be_thousands(text: pa.Array, delimiter: str) -> np.ndarray:

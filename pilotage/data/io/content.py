@@ -3,7 +3,9 @@
 import gzip
 import hashlib
 import io
+import zipfile
 import zlib
+from functools import lru_cache
 from pathlib import Path
 
 import chardet
@@ -11,31 +13,76 @@ import chardet
 from pilotage.data import limits
 from pilotage.errors import InputError
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_UNREADABLE = (OSError, EOFError, KeyError, RuntimeError, zlib.error, zipfile.BadZipFile)
+_LETTERS_ALONE = bytes(32 if n in b"\0\t\n\r\x1a" or 32 <= n < 64 else n for n in range(256))
 
 
 def load(path: Path) -> tuple[bytes, str]:
-    """The content of a file, decompressed, and the SHA-256 of the file as it lies."""
+    """The content of a file, decompressed, and the SHA-256 of the file as it lies.
+
+    A path may lead into a zip archive, as if that were a folder.
+    """
     try:
-        limits.check_size(str(path), path.stat().st_size)
-        data = path.read_bytes()
+        data = _stored(path)
         digest = hashlib.sha256(data).hexdigest()
         if data.startswith(b"\x1f\x8b"):
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.FILE_BYTES + 1)
             limits.check_size(str(path), len(data))
-    except (OSError, EOFError, zlib.error) as error:
+    except _UNREADABLE as error:
         raise InputError(
             f"{path}: cannot be read: {getattr(error, 'strerror', 0) or error}"
         ) from None
     return data, digest
 
 
-def decode(name: str, data: bytes) -> str:
-    """Bytes as text, without the zeros or Ctrl-Z with which a logger fills up a block."""
-    padded = b"\0" in data
-    data = (data.replace(b"\0" * 4, b"") if padded else data).rstrip(b"\x1a")
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
-    if not found["encoding"]:
+def members(archive: Path) -> list[str]:
+    """The names of the files in a zip archive."""
+    try:
+        listed = _opened(archive, archive.stat().st_mtime_ns).infolist()
+    except _UNREADABLE as error:
+        raise InputError(f"{archive}: cannot be read: {error}") from None
+    return [member.filename for member in listed if not member.is_dir()]
+
+
+def archive_of(path: Path) -> Path | None:
+    """The zip archive into which a path leads."""
+    if ".zip" not in str(path.parent).lower():
+        return None
+    return next((folder for folder in path.parents if folder.is_file()), None)
+
+
+def decode(name: str, data: bytes, encoding: str | None) -> tuple[str, str]:
+    """Bytes as text, without the zeros or Ctrl-Z with which loggers pad, and the encoding."""
+    if not encoding:
+        encoding = chardet.detect(_telling(data), encoding_era=chardet.EncodingEra.MODERN_WEB)[
+            "encoding"
+        ]
+    if not encoding:
         raise InputError(f"{name}: cannot be read: not text, a spreadsheet or Parquet")
-    text = data.decode(found["encoding"], errors="replace")
-    return text.replace("\0", "") if padded else text
+    text = data.rstrip(b"\x1a").decode(encoding, errors="replace")
+    return text.replace("\0", "").removeprefix("\ufeff"), encoding
+
+
+def _telling(data: bytes) -> bytes:
+    """Each foreign word once. A name that stands on every row would drown the others."""
+    if data[:200].count(0) > 80:  # two bytes a letter
+        return data[:4000]
+    words = () if data.isascii() else dict.fromkeys(data.translate(_LETTERS_ALONE).split())
+    return b" ".join(word for word in words if not (word.isascii() and word.decode().isprintable()))
+
+
+def _stored(path: Path) -> bytes:
+    if (archive := archive_of(path)) is None:
+        limits.check_size(str(path), path.stat().st_size)
+        return path.read_bytes()
+    opened = _opened(archive, archive.stat().st_mtime_ns)
+    member = opened.getinfo(path.relative_to(archive).as_posix())
+    limits.check_size(str(path), member.file_size)
+    return opened.read(member)
+
+
+@lru_cache(maxsize=1)
+def _opened(archive: Path, changed: int) -> zipfile.ZipFile:
+    """An archive in memory, so that its index is read once and no file stays open."""
+    limits.check_size(str(archive), archive.stat().st_size)
+    return zipfile.ZipFile(io.BytesIO(archive.read_bytes()))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -18,20 +19,46 @@ from pilotage.data.io.grids import HEAD_ROWS, Grid, Known, find_header, gather
 from pilotage.errors import InputError
 
 _CELL = re.compile(r"""(?:[^,;\t|\r\n"]+|(?<![\d'])"[^"]*"|")+""")
+_SHORT_NUMBER = re.compile(r"[-+]?\d{1,5}([.,]\d+)?\s*")
+_MOST_LABELS = HEAD_ROWS // 4
 
 
 def split_text(name: str, text: str, known: Known | None, narrow: bool) -> Grid:
-    """The table in a text. If `narrow`, columns that are not `known` or next to one stay empty."""
+    """The table in a text. If `narrow`, measurements that are not `known` stay empty."""
     head = list(islice(io.StringIO(text[:32_000], newline=""), HEAD_ROWS))
     delimiter = _delimiter("\n".join(map(_outline, head[:5] + head[5:][-8:])))
     header, names = find_header((_cells(line, delimiter) for line in head), known)
-    used = [n for n, cell in enumerate(names) if known(cell)] if narrow and known else []
-    unused = set(range(1, len(names))) - {*used, *(n + 1 for n in used)} if used else set()
+    unused = set()
+    if narrow and known and header >= 0:
+        unused = {n for n in _measurements(head[header + 1 :], delimiter) if n < len(names)}
+        unused = {n for n in unused if n and not known(names[n])}
     grid = _regular(text, head, header, names, delimiter, unused)
     grid = grid or gather(_rows(name, text, delimiter), header, names)
+    if '"' in text and '"NA"' not in text:
+        grid = replace(grid, columns=[_without_bare_na(column, text) for column in grid.columns])
     last = [] if text.endswith(("\n", "\r")) else _cells(text[-4000:].splitlines()[-1], delimiter)
     cut = len(last) - 1 if 0 < len(last) <= len(names) else None
-    return replace(grid, delimiter=delimiter, cut=cut)
+    above = [_cells(line, delimiter) for line in head[: max(header, 0)]]
+    return replace(grid, delimiter=delimiter, cut=cut, above=above, skipped=unused)
+
+
+def _measurements(lines: list[str], delimiter: str) -> Iterator[int]:
+    """The columns of short numbers that change too often to be labels."""
+    rows = csv.reader(lines[:-1], delimiter=delimiter, skipinitialspace=True)
+    with suppress(csv.Error):
+        for n, cells in enumerate(zip(*rows, strict=False)):
+            if _SHORT_NUMBER.fullmatch(cells[-1]) and len(set(cells)) > _MOST_LABELS:
+                yield n
+
+
+def _without_bare_na(cells: pa.Array, text: str) -> pa.Array:
+    """R quotes all text but its NA, which is then no name."""
+    missing = pc.equal(cells, "NA")
+    if not pc.any(missing).as_py():
+        return cells
+    words = (cell for cell in cells.unique().to_pylist() if cell != "NA")
+    quoted = f'"{next(words, "NA")}"' in text[:1_000_000]
+    return pc.if_else(missing, "", cells) if quoted else cells
 
 
 def _outline(line: str) -> str:

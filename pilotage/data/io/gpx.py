@@ -1,6 +1,7 @@
-"""GPX 1.0 and 1.1 as tables: one for each track, or for each route if there is no track."""
+"""GPX 1.0 and 1.1 as tables: one for each track, else for each route, else its timed waypoints."""
 
 import re
+from dataclasses import dataclass, field
 from xml.parsers import expat
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 from pilotage.data.io.tables import Table
 from pilotage.errors import InputError
 
-_NAMES = ["latitude", "longitude", "timestamp"]
+GPX_NAMES = ["latitude", "longitude", "timestamp", "name"]
 _ENDS_EARLY = {"no element found", "unclosed token", "partial character"}
 
 
@@ -30,26 +31,36 @@ def parse_gpx(name: str, text: str) -> list[Table]:
             raise InputError(
                 f"{name}, line {error.lineno + skipped}: broken XML: {cause}"
             ) from None
-    paths = [points for points in reader.paths["trk"] if points]
-    if not (paths := paths or [points for points in reader.paths["rte"] if points]):
-        raise InputError(f"{name}: the GPX file holds no track")
+    found = {kind: [path for path in own if path.points] for kind, own in reader.paths.items()}
+    if not (paths := found["trk"] or found["rte"] or found["wpt"]):
+        raise InputError(f"{name}: the GPX file holds no track, and no waypoints with times")
     tables = []
-    for number, points in enumerate(paths, 1):
-        *cells, lines = zip(*points, strict=True)
-        columns = [pa.array(column, pa.string()) for column in cells]
+    for number, path in enumerate(paths, 1):
+        *cells, lines = zip(*path.points, strict=True)
+        names = [path.name] * len(lines) if path.name else cells[3]
+        columns = [pa.array(column, pa.string()) for column in (*cells[:3], names)]
         tables.append(
-            Table(_NAMES, columns, np.array(lines) + skipped, sheet=f"track {number}", name=name)
+            Table(GPX_NAMES, columns, np.array(lines) + skipped, sheet=f"track {number}", name=name)
         )
     return tables
 
 
+@dataclass
+class _Path:
+    """A name, and each point's latitude, longitude, time, name and line."""
+
+    name: str = ""
+    points: list[tuple[str, str, str, str, int]] = field(default_factory=list)
+
+
 class _Reader:
-    """Collects latitude, longitude, time and line for each point."""
+    """Collects the tracks, routes and timed waypoints."""
 
     def __init__(self) -> None:
-        self.paths: dict[str, list[list[tuple[str, str, str, int]]]] = {"trk": [], "rte": []}
-        self.place, self.time, self.line = ("", ""), "", 0
+        self.paths: dict[str, list[_Path]] = {"trk": [], "rte": [], "wpt": [_Path()]}
+        self.place, self.time, self.name, self.line = ("", ""), "", "", 0
         self.text: list[str] = []
+        self.within: list[str] = [""]
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self.open
@@ -57,19 +68,24 @@ class _Reader:
         self.parser.CharacterDataHandler = self.text.append
 
     def open(self, tag: str, attributes: dict[str, str]) -> None:
-        tag = tag.rpartition(":")[2]
+        self.within.append(tag := tag.rpartition(":")[2])
         self.text.clear()
-        if tag in self.paths:
-            self.paths[tag].append([])
-        elif tag in ("trkpt", "rtept"):
+        if tag in ("trk", "rte"):
+            self.paths[tag].append(_Path())
+        elif tag in ("trkpt", "rtept", "wpt"):
             self.place = attributes.get("lat", ""), attributes.get("lon", "")
-            self.time, self.line = "", self.parser.CurrentLineNumber
+            self.time, self.name, self.line = "", "", self.parser.CurrentLineNumber
 
-    def close(self, tag: str) -> None:
-        tag = tag.rpartition(":")[2]
+    def close(self, _: str) -> None:
+        tag, parent, text = self.within.pop(), self.within[-1], "".join(self.text).strip()
         if tag == "time":
-            self.time = self.time or "".join(self.text)
-        elif tag == "fix" and "".join(self.text).strip() == "none":
+            self.time = self.time or text
+        elif tag == "name" and parent in ("trk", "rte"):
+            self.paths[parent][-1].name = text
+        elif tag == "name" and parent == "wpt":
+            self.name = text
+        elif tag == "fix" and text == "none":
             self.place = "", ""
-        elif tag in ("trkpt", "rtept") and (paths := self.paths[tag[:3]]):
-            paths[-1].append((*self.place, self.time, self.line))
+        elif tag in ("trkpt", "rtept") or (tag == "wpt" and self.time):
+            for path in self.paths[tag[:3]][-1:]:
+                path.points.append((*self.place, self.time, self.name, self.line))

@@ -1,8 +1,8 @@
 """Rows of cells as named columns, whichever format they came from."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -29,6 +29,12 @@ class Grid:
         The lines that have more cells than the header has names.
     cut : int or None
         The column in which the last row breaks off, if the file ends in mid-line.
+    skipped : collection of int
+        Columns of measurements that were left empty, for speed.
+    above : sequence of rows
+        The cells of the rows over the header.
+    units : dict
+        By header, the cells of a row of units under it.
     """
 
     names: list[str]
@@ -39,6 +45,15 @@ class Grid:
     sheet: str = ""
     delimiter: str = ""
     cut: int | None = None
+    encoding: str = ""
+    skipped: Collection[int] = ()
+    above: Sequence[Sequence[str]] = ()
+    units: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def legacy_encoding(self) -> str:
+        """The encoding, unless it is one of Unicode's, which cannot be mistaken."""
+        return "" if self.encoding.lower().startswith(("utf", "ascii")) else self.encoding
 
 
 def find_header(rows: Iterable[Sequence[str]], known: Known | None) -> tuple[int, list[str]]:

@@ -2,21 +2,30 @@
 
 import hashlib
 import io
+import json
 import zipfile
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
+import shapely
 from python_calamine import CalamineError, CalamineWorkbook
 
 from pilotage.data import limits
+from pilotage.data.io.content import load
+from pilotage.data.io.files import partitions
+from pilotage.data.io.geometries import with_geometry
 from pilotage.data.io.grids import HEAD_ROWS, Grid, Known, find_header, gather
+from pilotage.errors import InputError
 
-DAMAGED = (OSError, zipfile.BadZipFile, CalamineError, pa.ArrowException)
+DAMAGED = (OSError, zipfile.BadZipFile, CalamineError, pa.ArrowException, shapely.GEOSException)
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def split_workbook(name: str, data: bytes, known: Known | None) -> list[Grid]:
@@ -28,31 +37,75 @@ def split_workbook(name: str, data: bytes, known: Known | None) -> list[Grid]:
     for title in book.sheet_names:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         rows = [[_spell(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-        grid = gather(enumerate(rows, 1), *find_header(rows[:HEAD_ROWS], known))
-        grids.append(replace(grid, sheet=title))
+        header, names = find_header(rows[:HEAD_ROWS], known)
+        grid = gather(enumerate(rows, 1), header, names)
+        grids.append(replace(grid, sheet=title, above=rows[: max(header, 0)]))
     return grids
 
 
 def split_parquet(name: str, data: bytes) -> Grid:
-    """The columns of a Parquet file, with the index that pandas stored in it."""
+    """The columns of a Parquet or GeoParquet file, with the index that pandas stored in it."""
+    return split_frame(name, *_parquet(name, data))
+
+
+def split_partitions(folder: Path) -> Grid:
+    """The Parquet files under a folder as one table. A folder ``animal=007`` gives a column."""
+    frames, rows, geometry = [], 0, None
+    for path in partitions(folder):
+        frame, geometry = _parquet(str(path), load(path)[0])
+        pairs = (part.partition("=") for part in path.relative_to(folder.parent).parts[:-1])
+        keys = {unquote(k): unquote(v).replace(_NO_PARTITION, "") for k, has, v in pairs if has}
+        frames.append(frame.assign(**keys))
+        limits.check_count(f"rows ({folder})", rows := rows + len(frame), limits.ROWS)
+    return split_frame(str(folder), pd.concat(frames or [pd.DataFrame()]), geometry)
+
+
+def split_frame(name: str, frame: pd.DataFrame, geometry: tuple[str, Any] | None = None) -> Grid:
+    """The columns of a DataFrame, and its index if that has a name or holds times.
+
+    `geometry` is a column of Shapely's shapes and its coordinate system, which a GeoDataFrame
+    knows for itself.
+    """
+    limits.check_count(f"rows ({name})", len(frame), limits.ROWS)
+    if column := getattr(type(frame), "active_geometry_name", None) and frame.active_geometry_name:
+        geometry = column, frame.crs
+    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name is None:
+        frame = frame.rename_axis("timestamp")
+    if levels := [n for n in frame.index.names if n is not None and n not in frame.columns]:
+        frame = frame.reset_index(levels)
+    kept = frame.drop(columns=geometry[0]) if geometry else frame
+    # Of several rows of headers, the lowest names the columns.
+    *above, names = ([str(n).strip() for n in level] for level in _levels(kept.columns))
+    columns = [_to_arrow(column) for _, column in kept.items()]
+    grid = Grid(names, columns, np.arange(1, len(frame) + 1), above=above)
+    if geometry:
+        return with_geometry(name, grid, frame[geometry[0]].to_numpy(), geometry[1])
+    return grid
+
+
+def _levels(headers: pd.Index) -> list[pd.Index]:
+    return [headers.get_level_values(level) for level in range(headers.nlevels)]
+
+
+def _parquet(name: str, data: bytes) -> tuple[pd.DataFrame, tuple[str, Any] | None]:
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
     about = file.metadata
     limits.check_count(f"rows ({name})", about.num_rows, limits.ROWS)
     stored = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
     limits.check_size(name, stored)
-    return split_frame(name, file.read().to_pandas())
-
-
-def split_frame(name: str, frame: pd.DataFrame) -> Grid:
-    """The columns of a DataFrame, and its index if that has a name or holds times."""
-    limits.check_count(f"rows ({name})", len(frame), limits.ROWS)
-    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name is None:
-        frame = frame.rename_axis("timestamp")
-    if levels := [n for n in frame.index.names if n is not None and n not in frame.columns]:
-        frame = frame.reset_index(levels)
-    columns = [_to_arrow(column) for _, column in frame.items()]
-    names = [str(label).strip() for label in frame.columns]
-    return Grid(names, columns, np.arange(1, len(frame) + 1))
+    table = file.read()
+    frame = table.to_pandas()
+    if b"geo" not in (about.metadata or {}):
+        return frame, None
+    geo = json.loads(about.metadata[b"geo"])
+    column = geo["primary_column"]
+    if pa.types.is_struct(table[column].type):
+        frame[column] = shapely.points(*(axis.to_numpy() for axis in table[column].flatten()[:2]))
+    elif geo["columns"][column]["encoding"] == "WKB":
+        frame[column] = shapely.from_wkb(frame[column].to_numpy())
+    else:
+        raise InputError(f"{name}: its geometries must be points, or be written as WKB")
+    return frame, (column, geo["columns"][column].get("crs", "OGC:CRS84"))
 
 
 def sha256_of(grid: Grid) -> str:

@@ -1,5 +1,7 @@
 """The one reader of tables: delimited text, gzip, spreadsheets, Parquet and DataFrames."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -10,12 +12,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pilotage.data import limits
-from pilotage.data.io.cells import as_numbers, as_text, could_be_thousands, matches
+from pilotage.data.io.cells import as_numbers, as_text, could_be_thousands, matches, plain
 from pilotage.data.io.content import decode, load
 from pilotage.data.io.delimited import split_text
+from pilotage.data.io.files import partitions
+from pilotage.data.io.geometries import with_text_geometry
 from pilotage.data.io.grids import Grid, Known
-from pilotage.data.io.sheets import DAMAGED, sha256_of, split_frame, split_parquet, split_workbook
+from pilotage.data.io.sheets import (
+    DAMAGED,
+    sha256_of,
+    split_frame,
+    split_parquet,
+    split_partitions,
+    split_workbook,
+)
+from pilotage.data.io.units import is_unit, unit_in
 from pilotage.errors import InputError
+
+type Source = str | Path | pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,6 +45,25 @@ class Table(Grid):
     def cells(self, column: str | int) -> pa.Array:
         """A column, by name or position, in the type in which it was stored."""
         return self.columns[self.names.index(column) if isinstance(column, str) else column]
+
+    def unit(self, column: str | int) -> str:
+        """What stands for a column's unit, under its header or else in it."""
+        name = column if isinstance(column, str) else self.names[column]
+        return unit_in(f"({self.units[name]})" if name in self.units else name)
+
+    def find(self, name: str) -> int | None:
+        """The position of the column that the user means by a header or a number from 1."""
+        if name in self.names:
+            return self.names.index(name)
+        if plain(name) in (names := [plain(name) for name in self.names]) and plain(name):
+            return names.index(plain(name))
+        return int(name) - 1 if name.isdecimal() and 0 < int(name) <= len(names) else None
+
+    def option(self, column: int) -> str:
+        """The inverse of `find`: the header or, if that would not do, the number."""
+        name = self.names[column]
+        alone = self.names.count(name) == 1 and plain(name) and not set(name) & set("+#=")
+        return name if alone else str(column + 1)
 
     def text(self, column: str | int) -> pa.Array:
         """A column as trimmed text; an empty cell is ``""``."""
@@ -63,6 +96,11 @@ class Table(Grid):
         text = {name: self.text(name).to_pylist() for name in self.names if name}
         return pd.DataFrame(text, index=pd.Index(self.lines, name="line"), dtype="str")
 
+    def with_column(self, name: str, value: str) -> Self:
+        """The table with one more column, which has one value."""
+        columns = [*self.columns, pa.repeat(value, len(self))]
+        return replace(self, names=[*self.names, name], columns=columns)
+
     def take(self, rows: np.ndarray) -> Self:
         """The rows that are marked true."""
         if rows.all():
@@ -76,21 +114,24 @@ class Table(Grid):
 
 
 def read_table(
-    source: str | Path | pd.DataFrame, known: Known | None = None, *, name: str = "the table"
+    source: Source, known: Known | None = None, encoding: str | None = None, name: str = "the table"
 ) -> Table:
     """Read one table, keeping text as text.
 
     Parameters
     ----------
     source : path or DataFrame
-        Delimited text (also gzipped), a spreadsheet or Parquet, told apart by content.
+        Delimited text (also gzipped), a spreadsheet or Parquet, told apart by content; or a
+        folder of partitioned Parquet.
     known : callable, optional
         Whether (or how strongly) a cell looks like the name of a column that the caller expects.
         It finds the header under title rows, and the right sheet of a workbook.
+    encoding : str, optional
+        That of a text, where it is not to be detected.
     name : str
         What messages call a DataFrame.
     """
-    tables = read_tables(source, known, name=name)
+    tables = read_tables(source, known, encoding, name)
     table = max(tables, key=lambda t: (sum(map(known, t.names)) if known else 0, len(t) > 0))
     if table.surplus:
         raise InputError(
@@ -101,34 +142,70 @@ def read_table(
 
 
 def read_tables(
-    source: str | Path | pd.DataFrame, known: Known | None = None, *, name: str = "the table"
+    source: Source, known: Known | None = None, encoding: str | None = None, name: str = "the table"
 ) -> list[Table]:
     """Like `read_table`, but every sheet, and rows with surplus cells are left to the caller."""
     if isinstance(source, pd.DataFrame):
         grid = split_frame(name, source)
-        return [_tidy(Table(**vars(grid), name=name, sha256=sha256_of(grid)))]
-    return parse_tables(str(source), *load(Path(source)), known)
+    elif (path := Path(source).expanduser()).is_dir() and partitions(path):
+        with _undamaged(name := str(source)):
+            grid = split_partitions(path)
+    else:
+        return parse_tables(str(source), *load(path), known, encoding)
+    return [_finished(name, grid, sha256_of(grid))]
 
 
 def parse_tables(
-    name: str, data: bytes, sha256: str, known: Known | None, narrow: bool = False
+    name: str,
+    data: bytes,
+    sha256: str,
+    known: Known | None,
+    encoding: str | None,
+    narrow: bool = False,
 ) -> list[Table]:
     """The tables in the content of a file; `narrow` is for `split_text`."""
-    try:
+    with _undamaged(name):
         if data.startswith(b"PAR1"):
             grids = [split_parquet(name, data)]
         elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             grids = split_workbook(name, data, known)
         else:
-            text = decode(name, data)
+            text, encoding = decode(name, data, encoding)
             if len(text) > limits.ROWS:
                 limits.check_count(f"rows ({name})", max(map(text.count, "\n\r")), limits.ROWS)
             grids = [split_text(name, text, known, narrow)] if text and not text.isspace() else []
-    except DAMAGED as error:
-        raise InputError(f"{name}: cannot be read: {error}") from None
+            grids = [replace(grid, encoding=encoding) for grid in grids]
     if not any(grid.names for grid in grids):
         raise InputError(f"{name}: the file is empty")
-    return [_tidy(Table(**vars(grid), name=name, sha256=sha256)) for grid in grids if grid.names]
+    return [_finished(name, grid, sha256) for grid in grids if grid.names]
+
+
+@contextmanager
+def _undamaged(name: str) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGED as error:
+        raise InputError(f"{name}: cannot be read: {error}") from None
+
+
+def _finished(name: str, grid: Grid, sha256: str) -> Table:
+    return _with_units(
+        _tidy(Table(**vars(with_text_geometry(name, grid)), name=name, sha256=sha256))
+    )
+
+
+def _with_units(table: Table) -> Table:
+    """Take off a first row that holds no values, and a unit over a column of numbers."""
+    if len(table) < 2 or not table.has_header:
+        return table
+    first = [str(column[0].as_py() or "").strip("()[] ") for column in table.columns]
+    if any(cell[:1].isdigit() and "/" not in cell for cell in first) or not any(
+        is_unit(cell) and np.isfinite(as_numbers(column[1:50])).any()
+        for cell, column in zip(first, table.columns, strict=True)
+    ):
+        return table
+    units = {name: cell for name, cell in zip(table.names, first, strict=True) if plain(cell)}
+    return replace(table.take(np.arange(len(table)) > 0), units=units)
 
 
 def _tidy(table: Table) -> Table:

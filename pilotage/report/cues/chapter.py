@@ -9,6 +9,7 @@ from pilotage.analyses.cues.results import CueTables
 from pilotage.report.cues import arrays, figures, weights, wording
 from pilotage.report.cues.cautions import cautions
 from pilotage.report.fits.section import fit_section
+from pilotage.report.origins import origin_lines
 from pilotage.report.page import Block, Chapter, Plot, Table
 
 
@@ -100,4 +101,11 @@ def cue_chapter(results: CueTables) -> Chapter:
         ),
     }
     findings, methods = wording.findings(results), wording.methods(results)
-    return Chapter("Cues", findings, cautions(results), sections, methods)
+    return Chapter(
+        "Cues",
+        origin_lines(results.about.get("origins", {})),
+        findings,
+        cautions(results),
+        sections,
+        methods,
+    )

@@ -17,6 +17,7 @@ from pilotage.report.forecasts.figures import (
     simulated,
 )
 from pilotage.report.maps.atlas import Atlas
+from pilotage.report.origins import origin_lines
 from pilotage.report.page import Block, Chapter, Plot, Table, Widget
 from pilotage.report.results import Forecasts, label
 from pilotage.report.tracks.chapter import data_section
@@ -49,6 +50,7 @@ def forecast_chapter(results: Forecasts, underlay: pd.DataFrame) -> Chapter:
     }
     return Chapter(
         "Forecasts",
+        origin_lines(results.tracks),
         wording.findings(results),
         wording.cautions(results),
         sections,

@@ -10,6 +10,7 @@ from pilotage.analyses.prose import number, span
 from pilotage.errors import InputError
 from pilotage.report.fits.section import MOST_FITS, failure_table, fit_section
 from pilotage.report.maps import figures as map_figures
+from pilotage.report.origins import origin_lines
 from pilotage.report.page import Block, Chapter, Heading, Plot, Table, Widget
 from pilotage.report.results import (
     Routes,
@@ -45,6 +46,7 @@ def route_chapter(results: Routes, underlay: pd.DataFrame) -> Chapter:
     }
     return Chapter(
         "Routes",
+        origin_lines(results.tracks),
         findings(results),
         cautions(results),
         sections,

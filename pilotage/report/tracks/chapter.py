@@ -8,6 +8,7 @@ from pilotage.data.tracks import Tracks
 from pilotage.report.maps.atlas import Atlas
 from pilotage.report.maps.figures import MOST_MAPS, plot_journeys
 from pilotage.report.maps.shapes import regions
+from pilotage.report.origins import origin_lines
 from pilotage.report.page import Block, Chapter, Plot, Table, Widget
 from pilotage.report.tracks import wording
 from pilotage.settings import Settings
@@ -17,6 +18,7 @@ def track_chapter(tracks: Tracks, settings: Settings, underlay: pd.DataFrame) ->
     """What was understood of the input."""
     return Chapter(
         "Journeys",
+        origin_lines(tracks),
         wording.findings(tracks),
         wording.cautions(tracks),
         {"Map": [Widget("map")], "Data": data_section(tracks, underlay)},

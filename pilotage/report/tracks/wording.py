@@ -11,6 +11,7 @@ import pandas as pd
 from pilotage.analyses.prose import count, listing, metres, number, seconds, span
 from pilotage.data.cleaning.rests import RADIUS
 from pilotage.data.cleaning.trimming import ARRIVAL
+from pilotage.data.problems import Problem, condensed
 from pilotage.data.tracks import Tracks
 from pilotage.report.results import keys, label
 from pilotage.settings.tracks import TrackSettings
@@ -138,12 +139,10 @@ def cautions(tracks: Tracks) -> list[str]:
 
 def summary(tracks: Tracks, most: int = 30) -> str:
     """The problems and the findings, as the command prints them."""
-    lines = [
-        f"Problem: {row['file']}{f', line {row["line"]}' if pd.notna(row['line']) else ''}"
-        f"{': ' * bool(row['file'])}{row['cause']}"
-        for row in tracks.problems.head(most).to_dict("records")
-    ]
-    if (more := len(tracks.problems) - most) > 0:
+    rows = tracks.problems.astype(object).where(tracks.problems.notna(), None)
+    said = condensed(Problem(*row) for row in rows.itertuples(index=False))
+    lines = [f"Problem: {line}" for line in said[:most]]
+    if (more := len(said) - most) > 0:
         lines.append(f"See problems.csv for {count(more, 'more problem')}.")
     gone = len(excluded(tracks))
     return "\n".join([*lines, *findings(tracks), f"Excluded: {count(gone, 'journey')}."])

@@ -1,0 +1,125 @@
+"""Times that are bare numbers. Their unit and zero are those that the values leave possible."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from pilotage.data.fields.dates import DAY, Clock
+from pilotage.data.geometry import steps
+from pilotage.data.io.units import SECONDS
+from pilotage.errors import Answer, Question
+
+FASTEST_ANIMAL = 60.0  # metres a second, held over a tenth of a track
+_IMPOSSIBLE = 340.0  # so fast that even noisy fixes cannot explain it
+_SHORTEST_TRACK = 2.0  # seconds
+_SHORTEST_TICK = 0.005  # seconds; finer steps far from zero are days
+_TRACKING_ERA = (4.7e8, 2.9e9)  # 1985 to 2061, in seconds from 1970
+_DAY_COUNTS = {"spreadsheet days": 25_569, "MATLAB days": 719_529, "Julian days": 2_440_587.5}
+_RUN_TOGETHER = {
+    10: ["%y%m%d%H%M"],
+    12: ["%Y%m%d%H%M", "%y%m%d%H%M%S", "%d%m%y%H%M%S", "%m%d%y%H%M%S"],
+    14: ["%Y%m%d%H%M%S", "%d%m%Y%H%M%S", "%m%d%Y%H%M%S"],
+}
+_NAMES = {1e-9: "ns", 1e-6: "us", 1e-3: "ms", 1: "s", 60: "min", 3600: "h", DAY: "d"}
+
+
+def unit_named(word: str) -> float | None:
+    """The seconds in the unit with which a header ends, also where it is run on: ``timems``."""
+    return SECONDS.get(re.sub(r"^(elapsedtime|timestamp|time|elapsed|t(?=ms|sec))(?=.)", "", word))
+
+
+def run_together(values: np.ndarray) -> list[str] | None:
+    """Whole numbers as a date and a time of day, ``210614 09:00:07``, if every one is that."""
+    known = values[np.isfinite(values)]
+    if (known % 1).any() or known.min() < 1e9:
+        return None
+    width = (len(f"{known.max():.0f}") + 1) // 2 * 2
+    sample = [f"{value:0{width}.0f}" for value in known[:: len(known) // 200 + 1]]
+    for form in _RUN_TOGETHER.get(width, []):
+        years = pd.to_datetime(sample, format=form, errors="coerce").year
+        if ((years >= 1985) & (years <= 2060)).all():
+            cut = width - (6 if "%S" in form else 4)
+            texts = (f"{value:0{width}.0f}" for value in values)
+            return [f"{t[:cut]} {':'.join(re.findall('..', t[cut:]))}" for t in texts]
+    return None
+
+
+def is_unix(values: np.ndarray) -> bool:
+    """Whether numbers could count seconds, or a fraction of them, from 1970."""
+    return any(_counts_from_1970(values, None))
+
+
+def read_numbers(
+    values: np.ndarray, unit: float | None, points: np.ndarray, is_date: bool, beside_date: bool
+) -> Clock:
+    """Numbers as a clock.
+
+    Parameters
+    ----------
+    unit : the seconds in one, if the file or the user says.
+    points : (coordinate, row) array, whose speed rules units out.
+    is_date, beside_date : whether the header speaks of dates, or another column holds them.
+    """
+    if clock := next(_counts_from_1970(values, unit), None):
+        return clock
+    known = np.unique(values[np.isfinite(values)])
+    tick = np.median(np.diff(known)) if len(known) > 1 else 1
+    speed = _speed(values, points)
+    too_fast = len(points) == 3 and speed > _IMPOSSIBLE
+    if unit == DAY or (not unit and (is_date or too_fast or tick < _SHORTEST_TICK)):
+        for name, zero in _DAY_COUNTS.items():
+            if _in_era(seconds := np.round((values - zero) * DAY, 3)):
+                return Clock(seconds, True, note=name)
+    if not unit and known[-1] < 1 and (beside_date or too_fast) and tick < _SHORTEST_TICK:
+        return Clock(np.round(values * DAY, 3), False, note="shares of a day")
+    if not unit and beside_date and known[-1] >= 100 and _is_time_of_day(known):
+        seconds = values // 1e4 * 3600 + values % 1e4 // 100 * 60 + values % 100
+        return Clock(seconds, False, note="hhmmss")
+    unit = unit or _only_unit(known, tick, speed, too_fast)
+    return Clock(values * unit, False, note=f"elapsed {_NAMES[unit]}", elapsed=True)
+
+
+def _only_unit(known: np.ndarray, tick: float, speed: float, too_fast: bool) -> float:
+    """Seconds, unless the animal's speed denies them or allows milliseconds too."""
+    if too_fast:
+        units = [size for size in (60, 3600, DAY) if speed / size <= _IMPOSSIBLE]
+    elif not (known % 1).any():
+        slow = [size for size in (1e-3, 1e-6) if 0 < speed / size <= FASTEST_ANIMAL]
+        long = [size for size in slow if np.ptp(known) * size >= _SHORTEST_TRACK]
+        units = [size for size in long if tick * size >= _SHORTEST_TICK]
+    else:
+        units = []
+    if not units:
+        return 1
+    answers = [
+        Answer(
+            f"in {_NAMES[size]}, the animal reaches {speed / size:.2g} m/s",
+            {"time_unit": _NAMES[size]},
+        )
+        for size in [*units, 1]
+    ]
+    answers.append(Answer("they are not times", {"columns": {"time": ""}}))
+    raise Question("the times are numbers without a unit", answers)
+
+
+def _counts_from_1970(values: np.ndarray, unit: float | None) -> Iterator[Clock]:
+    for size in [unit] if unit else (1, 1e-3, 1e-6, 1e-9):
+        if size <= 1 and _in_era(seconds := values / round(1 / size)):
+            yield Clock(seconds, True, note=f"Unix time in {_NAMES[size]}", in_utc=True)
+
+
+def _in_era(seconds: np.ndarray) -> bool:
+    return bool(_TRACKING_ERA[0] < np.nanmedian(seconds) < _TRACKING_ERA[1])
+
+
+def _is_time_of_day(known: np.ndarray) -> bool:
+    return bool((known % 100 < 60).all() and (known % 1e4 < 6e3).all() and known[-1] <= 24e4)
+
+
+def _speed(values: np.ndarray, points: np.ndarray) -> float:
+    """Metres for each unit of the clock while the animal travels; NaN if it cannot be told."""
+    moved, gaps = steps(points), np.abs(np.diff(values))
+    sound = (gaps > 0) & (moved > 0)
+    return float(np.quantile(moved[sound] / gaps[sound], 0.9)) if sound.any() else np.nan

@@ -1,0 +1,23 @@
+"""Names that differ only as typing does: in letter case, Unicode form or a last full stop."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from pilotage.data.io.cells import folded, listing
+from pilotage.errors import Answer, Question
+
+
+def one_spelling(names: Iterable[str], what: str, given: str | None, where: str) -> dict[str, str]:
+    """For each name, the one to use: its commonest spelling if the user says they are the same."""
+    alike = defaultdict(list)
+    for name, _ in Counter(names).most_common():
+        alike[folded(name)].append(name)
+    twins = [own for own in alike.values() if len(own) > 1]
+    if twins and given is None:
+        shown = "; ".join(map(listing, twins[:4])) + "; ..." * (len(twins) > 4)
+        answers = [
+            Answer(f"they are one {what}", {"similar_names": "same"}),
+            Answer(f"they are different {what}s", {"similar_names": "different"}),
+        ]
+        raise Question(f"names differ only in how they are typed: {shown}", answers, where)
+    return {name: own[0] if given == "same" else name for own in alike.values() for name in own}
