@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -125,6 +125,7 @@ def _sources(
         reading.manifest = read_manifest(settings.journeys, settings.encoding)
     sources: dict[object, tuple[str, Path | pd.DataFrame, bool]] = {}
     listed: list[Path] = []
+    real = cache(Path.resolve)
     for number, item in enumerate(given, 1):
         if not isinstance(item, str | Path | pd.DataFrame):
             raise InputError(f"an input must be a path or a DataFrame, not {type(item).__name__}")
@@ -135,21 +136,23 @@ def _sources(
             sources[number] = f"DataFrame {number}", item, True
         else:
             for path in find_files(root := Path(item).expanduser(), reading.origins.results):
-                sources.setdefault(path.resolve(), (str(path), path, path == root))
+                sources.setdefault((real(path.parent), path.name), (str(path), path, path == root))
                 limits.check_count("files", len(sources), limits.FILES)
     if reading.manifest:
         reading.hashes[reading.manifest.name] = reading.manifest.sha256
     if settings.sites:
         reading.hashes[str(settings.sites)] = load(settings.sites)[1]
-        sources.pop(settings.sites.resolve(), None)
+        sources.pop((real(settings.sites.parent), settings.sites.name), None)
     sources |= {path: (str(path), path, True) for path in listed}
     if not sources:
         raise InputError(f"no files in {', '.join(map(str, given))}" if given else "no input given")
     return list(sources.values())
 
 
-def _tables(name: str, source: Source, settings: TrackSettings) -> tuple[list[Table], str]:
-    """The tables of a source, and its hash."""
+def _tables(
+    name: str, source: Source, settings: TrackSettings, measured: set[str]
+) -> tuple[list[Table], str]:
+    """The tables of a source, and its hash. Columns known to be `measured` need not be read."""
     if isinstance(source, pd.DataFrame) or Path(source).is_dir():
         tables = read_tables(source, name=name)
         return tables, tables[0].sha256
@@ -159,7 +162,9 @@ def _tables(name: str, source: Source, settings: TrackSettings) -> tuple[list[Ta
     known = partial(telling, mapping=settings.columns)
     narrow = not any(given.isdecimal() or "+" in given for given in settings.columns.values())
     try:
-        return parse_tables(name, data, "", known, settings.encoding, narrow), sha256
+        return parse_tables(
+            name, data, "", known, settings.encoding, measured if narrow else None
+        ), sha256
     except InputError as error:
         if name.lower().endswith((".txt", ".log")) and not isinstance(error, limits.TooLarge):
             raise NotATrack(str(error)) from None
@@ -170,7 +175,7 @@ def _read(
     name: str, source: Source, settings: TrackSettings, named: dict[str, str], reading: Reading
 ) -> list[Recording]:
     """The recordings of one source. A sheet or track that cannot be read spoils no other."""
-    tables, reading.hashes[name] = _tables(name, source, settings)
+    tables, reading.hashes[name] = _tables(name, source, settings, reading.origins.measured)
     if tables[0].names is GPX_NAMES:  # only labels are left to choose
         labels = {role: own for role, own in settings.columns.items() if role in LABEL_ROLES}
         settings = settings.model_copy(update={"columns": labels})

@@ -147,11 +147,11 @@ def _labels(
 ) -> Labels:
     """The columns that could be labels: all that hold neither the fix nor a running clock."""
     clocks = set(timing.roles.values()) if timing else set()
-    times = timing.clock.times() if timing else None
+    times = timing.clock.times if timing else None
     remarks = np.isnan(points[0]) if times is None else np.isnan(points[0]) & np.isnan(times)
     roles = {role: n for role, n in roles.items() if n not in clocks}
     taken = {n for role, n in roles.items() if role not in (*TIME_ROLES, "millisecond")}
-    if times is None or not (timing and timing.clock.runs()):
+    if times is None or not (timing and timing.clock.runs):
         times, clocks = np.arange(len(table), dtype=float), set()
     off = {role for role in LABEL_ROLES if mapping.get(role) == ""}
     others = [

@@ -87,7 +87,10 @@ def check_one_place_at_a_time(times: np.ndarray, points: np.ndarray) -> None:
     if len(tied := np.flatnonzero(~later)) < 10:
         return
     apart = norm(points.take(rows[tied + 1], axis=1) - points.take(rows[tied], axis=1))
-    ticks = np.unique(later.cumsum()[tied[apart > 0.1 * np.ptp(points, axis=1).max()]])
+    far = apart > 0.1 * np.ptp(points, axis=1).max()
+    if np.count_nonzero(far) < 10:
+        return
+    ticks = np.unique(later.cumsum()[tied[far]])
     if (ticks[9:] - ticks[:-9] == 9).any():
         raise InputError(_MIXED)
 

@@ -23,8 +23,8 @@ _NEIGHBOURS = 200  # the outings on either side among which one that is alike is
 
 def split_restarts(recording: Recording) -> list[Recording]:
     """Cut rows that dates cannot sort: where the clock starts again, or a label and place change."""
-    clock, changes = recording.clock, recording.marks.changes()
-    if recording.fault or (clock and clock.dated and (not changes.size or clock.runs())):
+    clock = recording.clock
+    if recording.fault or (clock and clock.dated and clock.runs):
         return [recording]
     usable = recording.fate == Fate.KEPT
     times = None if clock is None or clock.dated else clock.seconds
@@ -32,7 +32,7 @@ def split_restarts(recording: Recording) -> list[Recording]:
     if len(good) < 2 * FEWEST_FIXES:
         return [recording]
     points = recording.points.take(good, axis=1)
-    cuts = _relabelled(points, good.searchsorted(changes))
+    cuts = _relabelled(points, good.searchsorted(recording.marks.changes()))
     if times is not None:
         cuts = np.union1d(cuts, _restarts(times[good], points))
     return [
@@ -109,7 +109,7 @@ def _after_short_pauses(track: Track) -> np.ndarray:
         return np.empty(0, int)
     changes = track.good.searchsorted(track.marks.changes())
     changes = np.intersect1d(changes, np.flatnonzero(gaps > _LEAP * tick) + 1)
-    pauses = np.flatnonzero(gaps > _PAUSE * tick) + 1
+    pauses = np.flatnonzero((gaps > _PAUSE * tick) & (gaps <= _LONG_PAUSE)) + 1
     if not (changes.size or pauses.size):
         return changes
     points = track.points.take(track.good, axis=1)
@@ -177,7 +177,11 @@ class _Stages:
         self.spans = distance(self.starts, self.ends)
         self.jumps = distance(self.ends[:, :-1], self.starts[:, 1:])
         least = max(3 * median(steps(points)), 0.01 * np.ptp(points, axis=1).max())
-        self.travels = (self.spans > least) & (self.lasts - self.firsts >= FEWEST_FIXES - 1)
+        box = np.maximum.reduceat(points, self.firsts, 1) - np.minimum.reduceat(
+            points, self.firsts, 1
+        )
+        one_way = self.spans > np.maximum(least, box.max(axis=0) / 3)
+        self.travels = one_way & (self.lasts - self.firsts >= FEWEST_FIXES - 1)
 
     def apart(self) -> np.ndarray:
         """For each cut, whether the animal travels on both sides and is far removed between."""

@@ -77,13 +77,12 @@ class Course:
 
     def _leg(self, first: int, entered: int, last: int, commuting: bool) -> Leg:
         # A fix from before a long silence at the start, or after one at the goal, is another day's.
-        silent = np.diff(self.seconds[first : last + 1]) > self.silence
-        for resumed in (first + 1 + np.flatnonzero(silent)).tolist():
-            if resumed < entered and self.to_start[resumed] <= self.start_radius:
-                first = resumed
-            elif resumed > entered:
-                last = min(last, resumed - 1)
+        resumed = first + 1 + np.flatnonzero(np.diff(self.seconds[first : last + 1]) > self.silence)
+        at_start = (resumed < entered) & (self.to_start[resumed] <= self.start_radius)
+        first = int(resumed[at_start].max(initial=first))
         end = self._approach(self.to_goal, np.arange(entered, last + 1))
+        if end > entered and end in resumed:
+            end = self._approach(self.to_goal, np.arange(entered, end))
         span = slice(first, end + 1)
         seconds, xy = self.seconds[span], self.xy[:, span]
         resting = find_rests(seconds, xy, self.pace, self.length, self.settings.rest_radius)

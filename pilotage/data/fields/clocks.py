@@ -1,7 +1,6 @@
 """Which columns tell the time of a fix, where a table has several clocks or names none."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,8 @@ from pilotage.data.io.cells import as_numbers, words
 from pilotage.data.io.tables import Table
 from pilotage.errors import InputError, Question, by_columns
 
-_UNNAMED = 9  # the rank of a header that says nothing of time
+# The ranks of clocks that the user gave, that stand in parts, and whose header says nothing of time.
+_GIVEN, _IN_PARTS, _UNNAMED = -2, 4, 9
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 _PARTS = ("year", "month", "day", "hour", "minute", "second")
 _EXTRAS = ("millisecond", "utc_offset")
@@ -48,7 +48,7 @@ def find_clock(
         if clock and _is_credible(clock, rank, about.points):
             found.append(Timing(clock, own | extras, rank))
     if len(found) > 1 or errors:
-        running = [timing for timing in found if timing.clock.runs()]
+        running = [timing for timing in found if timing.clock.runs]
         found = [timing for timing in running if timing.clock.dated] or running or found
         if errors and not running:
             raise errors[0]
@@ -58,33 +58,40 @@ def find_clock(
     return None
 
 
-def _candidates(table: Table, roles: Roles, mapping: dict[str, str]) -> Iterator[tuple[int, Roles]]:
+def _candidates(table: Table, roles: Roles, mapping: dict[str, str]) -> list[tuple[int, Roles]]:
     """Each set of columns that could be a clock, after the rank of its headers."""
     named = {role: roles[role] for role in TIME_ROLES if role in roles}
     given = mapped(table, mapping).keys() & set(TIME_ROLES)
     other = {column for role, column in roles.items() if role not in (*TIME_ROLES, "millisecond")}
     other -= {roles.get(role) for role in ("tag", "track")}
+    other |= set(table.skipped)
     cells = {n: _glance(table, n) for n in range(len(table.names)) if n not in other}
     dates = [n for n, cell in cells.items() if n == named.get("date") or is_date(cell, whole=True)]
     if given or not table.has_header:
         if "time" in named and "date" not in mapping:
             named |= _date_for(table, named["time"], dates, named)
-        yield -1, named
-        return
+        return [(_GIVEN, named)]
+    found = []
     for n, cell in cells.items():
         meant = meanings(table.names[n])
         rank = meant.get("timestamp", meant.get("time", meant.get("date", _UNNAMED)))
-        rank -= bool({"utc", "gmt"} & set(words(table.names[n])))
+        if {"utc", "gmt"} & set(words(table.names[n])):
+            rank = 0 if rank < _UNNAMED else _IN_PARTS
         timed = _TIME_OF_DAY.search(cell)
         if "timestamp" in meant or (timed and is_date(cell)):
             date = {} if is_date(cell) else _date_for(table, n, dates, named)
-            yield rank, date | {"time" if "time" in meant else "timestamp": n}
-        elif "time" in meant or timed or unit_named(table.unit(n)):
-            if not meant.keys() & set(_PARTS):
-                yield rank, {"time": n} | _date_for(table, n, dates, named)
+            found.append((rank, date | {"time" if "time" in meant else "timestamp": n}))
+        elif not meant.keys() & set(_PARTS) and (
+            "time" in meant or timed or unit_named(table.unit(n))
+        ):
+            found.append((rank, {"time": n} | _date_for(table, n, dates, named)))
     parts = {role: n for role, n in named.items() if role in (*_PARTS, "date")}
-    if parts:
-        yield 4, parts
+    paired = any(
+        rank < _UNNAMED and own.items() >= parts.items() and cells[own["time"]]
+        for rank, own in found
+        if "time" in own
+    )
+    return found if paired or not parts else [*found, (_IN_PARTS, parts)]
 
 
 def _glance(table: Table, column: int) -> str:
@@ -106,27 +113,28 @@ def _date_for(table: Table, time: int, dates: list[int], named: Roles) -> Roles:
     if {"year", "month", "day"} <= named.keys() and not (alike or called):
         return {role: named[role] for role in ("year", "month", "day")}
     beside = [n for n in others if abs(n - time) == 1]
-    return {"date": n for n in (alike or called or beside)[:1]}
+    found = alike or called or beside
+    return {"date": found[0]} if found else {}
 
 
 def _is_credible(clock: Clock, rank: int, points: np.ndarray) -> bool:
     """A column of numbers, or one that is not called a time, must show that it is one."""
-    if rank < 0 or not (rank >= _UNNAMED - 1 or clock.elapsed):
+    if rank == _GIVEN or not (rank >= _UNNAMED or clock.elapsed):
         return True
-    times = clock.times()
+    times = clock.times
     gaps = np.diff(times)
     rising, falling = np.count_nonzero(gaps > 0), np.count_nonzero(gaps < 0)
     if min(rising, falling) <= max(rising, falling) / 4:
-        return clock.runs() or rank < _UNNAMED - 1
+        return clock.runs or rank < _UNNAMED
     in_order = points[:, np.argsort(times, kind="stable")]
-    return clock.runs() and np.nansum(steps(in_order)) <= np.nansum(steps(points)) * (
-        1.2 if rank < _UNNAMED - 1 else 0.5
+    return clock.runs and np.nansum(steps(in_order)) <= np.nansum(steps(points)) * (
+        1.2 if rank < _UNNAMED else 0.5
     )
 
 
 def _choose(table: Table, found: list[Timing]) -> Timing:
     """The finest clock, and of those the best named, unless another would do as well."""
-    times = [timing.clock.times() for timing in found]
+    times = [timing.clock.times for timing in found]
     ticks = [len(np.unique(own[np.isfinite(own)])) for own in times]
     fine = [n for n in range(len(found)) if ticks[n] >= 0.9 * max(ticks)]
     if not found[0].clock.dated:  # elapsed times may start again, and so have fewer values

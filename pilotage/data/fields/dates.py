@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Self
 
 import dateutil.parser
@@ -61,6 +61,8 @@ class Clock:
     note: str = ""
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        if isinstance(rows, slice) and rows == slice(None):
+            return self
         places = None if self.places is None else self.places[rows]
         taken = replace(self, seconds=self.seconds[rows], places=places)
         if self.codes is None or len(self.dates) == 1:
@@ -79,17 +81,19 @@ class Clock:
             times = np.where(self.places == place, to_utc(times, place), times)
         return times
 
+    @cached_property
     def times(self) -> np.ndarray:
         """The times in one possible order, for questions to which the order does not matter."""
         return self.read(min(self.orders()))
 
+    @cached_property
     def runs(self) -> bool:
         """Whether it keeps up with the fixes, as the date of a journey or a download does not."""
-        times = self.times()
-        ticks = np.unique(times[np.isfinite(times)])
-        if len(ticks) < 3:
-            return False
-        return bool(len(ticks) > np.isfinite(times).sum() / 4 or np.median(np.diff(ticks)) <= 60)
+        if np.count_nonzero(self.times[1:] > self.times[:-1]) > 0.9 * len(self.times) > 2:
+            return True
+        gaps = np.diff(np.sort(self.times[np.isfinite(self.times)]))
+        ticks = gaps[gaps > 0]
+        return len(ticks) > 1 and bool(len(ticks) > len(gaps) / 4 or np.median(ticks) <= 60)
 
     def orders(self) -> frozenset[str]:
         """The orders in which the most rows can be read and the most midnights pass unbroken."""
@@ -115,6 +119,7 @@ def midnight(text: str, order: str) -> float:
         return np.nan
 
 
+@lru_cache(maxsize=4096)
 def is_date(text: str, whole: bool = False) -> bool:
     """Whether a text holds a date with separators or a month's name; if `whole`, little else."""
     found = SPELLED_DATE.search(text)

@@ -9,19 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotage.data.geometry import median, steps
+from pilotage.data.geometry import distance, median, steps
 from pilotage.data.limits import FEWEST_FIXES
 
 _ORDINARY = 3  # a step or a gap of up to so many times the usual
+_OFTEN = 0.25  # of the changes; jitter makes a few look like leaps
 
 
-class _Steps(NamedTuple):
-    """From each row to the next: metres, seconds, and the codes before and after."""
+class _Handovers(NamedTuple):
+    """For each change of value, in order of time: the step across it, and those beside it.
+
+    The steps `beside` lead on to the next row with the old value, and back to the last row with
+    the new one. Each has shape (2, change), and is NaN where there is no such row.
+    """
 
     moved: np.ndarray
     gaps: np.ndarray
-    before: np.ndarray
-    after: np.ndarray
+    moved_beside: np.ndarray
+    gaps_beside: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,48 +38,51 @@ class Movement:
 
     def is_seamless(self, codes: np.ndarray, within: np.ndarray) -> bool:
         """Whether most changes of a column come in the middle of a track."""
-        own, across = self._own(codes, within), self._across(codes, within)
-        if not (own.moved.size and across.moved.size):
-            return not own.moved.size
-        ordinary = across.moved <= _ORDINARY * np.quantile(own.moved, 0.9)
-        ordinary &= (across.gaps > 0) & (across.gaps <= _ORDINARY * median(own.gaps))
-        return bool(ordinary.mean() > 0.75)
+        rows = self._in_order(within)
+        moved, gaps = steps(self.points.take(rows, axis=1)), np.diff(self.times[rows])
+        change, same = np.diff(codes[rows]) != 0, np.diff(within[rows]) == 0
+        if not (change & same).any() or self.are_concurrent(codes, within, True):
+            return False
+        around = np.maximum(np.roll(moved, 1), np.roll(moved, -1))
+        ordinary = (moved <= _ORDINARY * np.maximum(around, median(moved))) & (
+            gaps <= _ORDINARY * median(gaps)
+        )
+        return bool(ordinary[change & same].mean() > 0.75)
 
     def are_concurrent(self, codes: np.ndarray, within: np.ndarray, named: bool) -> bool:
         """Whether the values of a column are tracks of their own that run at the same time.
 
         Numbers, unlike values that are `named`, may instead count the fixes within a second.
         """
-        if np.count_nonzero(np.bincount(codes) >= len(codes) / 100) < 2:
+        rows = self._in_order(within)
+        changes = np.flatnonzero((np.diff(codes[rows]) != 0) & (np.diff(within[rows]) == 0))
+        if len(changes) < 2 * FEWEST_FIXES:
             return False
-        across = self._across(codes, within)
-        if len(across.moved) < 2 * FEWEST_FIXES:
-            return False
-        own = self._own(codes, within)
-        if not own.moved.size or np.mean(own.gaps == 0) > 0.25:
-            return False
-        usual = np.full(codes.max() + 1, np.inf)
-        order = np.lexsort((own.moved, own.before))
-        found, first, count = np.unique(own.before[order], return_index=True, return_counts=True)
-        usual[found] = np.where(count >= FEWEST_FIXES, own.moved[order][first + count // 2], np.inf)
-        step = np.maximum(usual[across.before], usual[across.after])
-        leaps = across.moved > _ORDINARY * np.maximum(step, np.quantile(own.moved, 0.9))
-        together = (across.gaps == 0) & (across.moved > 0) & np.isfinite(step)
-        zigzag = named or across.moved.mean() > 1.2 * own.moved.mean() / len(found)
-        return bool(leaps.mean() > 0.25 or (together.mean() > 0.4 and zigzag))
+        own = self._handovers(
+            rows, codes[rows] + (int(codes.max()) + 1) * within[rows].astype(int), changes
+        )
+        if np.mean(own.moved > _ORDINARY * own.moved_beside.max(axis=0)) > _OFTEN:
+            return True
+        # Animals that travel together make no leaps, but each has a fix at every tick.
+        tick = median(np.diff(np.unique(self.times[rows]))) if own.gaps.any() else np.inf
+        steady = ((own.gaps_beside > 0) & (own.gaps_beside <= 1.5 * tick)).all(axis=0)
+        together = steady & (own.gaps == 0) & (own.moved > 0)
+        abreast = named or own.moved.mean() * len(np.unique(codes)) > 1.2 * np.nanmean(
+            own.moved_beside
+        )
+        return bool(together.mean() > 0.4 and abreast)
 
-    def _own(self, codes: np.ndarray, within: np.ndarray) -> _Steps:
-        """The steps between the rows that share a value."""
-        return self._steps(codes, within.astype(int) * (int(codes.max()) + 1) + codes, False)
-
-    def _across(self, codes: np.ndarray, within: np.ndarray) -> _Steps:
-        """The steps, in order of time, at which the value changes."""
-        return self._steps(codes, within, True)
-
-    def _steps(self, codes: np.ndarray, key: np.ndarray, changing: bool) -> _Steps:
+    def _in_order(self, within: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(np.isfinite(self.times + self.points[0]))
-        rows = rows[np.lexsort((self.times[rows], key[rows]))]
-        before, after = codes[rows[:-1]], codes[rows[1:]]
-        chosen = (np.diff(key[rows]) == 0) & ((before != after) == changing)
-        found = steps(self.points.take(rows, axis=1)), np.diff(self.times[rows]), before, after
-        return _Steps(*(own[chosen] for own in found))
+        return rows[np.lexsort((self.times[rows], within[rows]))]
+
+    def _handovers(self, rows: np.ndarray, key: np.ndarray, changes: np.ndarray) -> _Handovers:
+        points, times = self.points.take(rows, axis=1), self.times[rows]
+        order = np.argsort(key, kind="stable")
+        own = np.array([steps(points.take(order, axis=1)), np.diff(times[order])])
+        own[:, np.diff(key[order]) != 0] = np.nan
+        onward, back = np.full((2, 2, len(rows)), np.nan)
+        onward[:, order[:-1]], back[:, order[1:]] = own, own
+        beside = np.stack([onward[:, changes], back[:, changes + 1]], axis=1)
+        moved = distance(points[:, changes], points[:, changes + 1])
+        return _Handovers(moved, times[changes + 1] - times[changes], *beside)

@@ -12,11 +12,12 @@ from pilotage.data import limits
 from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.handovers import Movement
 from pilotage.data.fields.headers import LABEL_ROLES, is_movebank
-from pilotage.data.io.cells import distinct, label
+from pilotage.data.io.cells import as_numbers, as_text, distinct, label
 from pilotage.data.io.tables import Table
 from pilotage.data.limits import FEWEST_FIXES
 
 _PLACEHOLDERS = {"", "-", "?", "nan", "NaN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None"}
+_MOST_IN_TURN = 100  # labels that change from row to row, as where animals are sorted by time
 _FLAGS = ({"0", "1"}, {"true", "false"}, {"yes", "no"})
 
 
@@ -72,10 +73,17 @@ def is_placeholder(value: str, header: str = "") -> bool:
 
 
 def coded(table: Table, column: int, role: str | None = None) -> Coded:
-    """A column of labels. In one with a role, placeholders are empty."""
-    values, codes = distinct(table.cells(column))
-    if len(values) > len(codes) / 2 and role in (None, "tag", "track"):
-        return Coded([], codes)
+    """A column of labels. In one with a role, placeholders are empty.
+
+    One that changes too often to be labels has no values.
+    """
+    different = table.cells(column).dictionary_encode(null_encoding="encode")
+    codes, count = different.indices.to_numpy(), len(different.dictionary)
+    if role in (None, "tag", "track"):
+        most = len(codes) / 2 if role else min(len(codes) / FEWEST_FIXES, _MOST_IN_TURN)
+        if count > max(2, most) and _is_restless(codes):
+            return Coded([], codes)
+    values = as_text(different.dictionary).to_pylist()
     values = [label(value) for value in values]
     if role not in (None, "group"):
         header = table.names[column]
@@ -85,6 +93,12 @@ def coded(table: Table, column: int, role: str | None = None) -> Coded:
         values, merged = distinct(pa.array(values))
         codes = merged[codes]
     return Coded(values, codes.astype(np.min_scalar_type(-len(values))))
+
+
+def _is_restless(codes: np.ndarray) -> bool:
+    """Whether most runs of one value are too short for a journey."""
+    runs = np.diff(np.flatnonzero(codes[1:] != codes[:-1]))
+    return bool(2 * np.count_nonzero(runs < FEWEST_FIXES) > len(runs))
 
 
 def is_sparse(column: Coded) -> bool:
@@ -129,8 +143,12 @@ class Labels:
                 self.columns[roles[role]], self.roles[role] = own, roles[role]
         for column in others:
             own = coded(table, column)
-            if not 0 < len(own.values) <= max(2, len(table) / FEWEST_FIXES):
-                self.measured.append(column)
+            if not own.values:
+                numbers = (
+                    len(table) > _MOST_IN_TURN
+                    and np.isfinite(as_numbers(table.cells(column)[:9])).any()
+                )
+                self.measured += [column] * bool(numbers)
             elif any(own.values):
                 heads = by_hand and _heads_blocks(own)
                 self.columns[column] = _filled(own, animal, True) if heads else own

@@ -62,9 +62,13 @@ def _degrees(table: Table, column: int, sides: int | None, letters: str) -> np.n
 
 
 def _holds_sides(table: Table, column: int, letters: str) -> bool:
+    if column in table.skipped:
+        return False
     cells, sides = table.cells(column), {*letters, "NORTH", "SOUTH", "EAST", "WEST"}
-    sample = (cells[row].as_py() for row in range(0, len(table), len(table) // 9 + 1))
-    return any(str(cell).strip().upper() in sides for cell in sample)
+    for row in range(0, len(table), len(table) // 9 + 1):
+        if (cell := str(cells[row].as_py()).strip().upper()) in sides or "." in cell:
+            return cell in sides
+    return False
 
 
 def metres_in(table: Table, column: int, given: str | float | None) -> float | None:
@@ -95,8 +99,8 @@ def are_degrees(
     # The origin of a plane is by the tracks; that of degrees is far away, and they are fine.
     remote = np.hypot(*centre) / max(np.hypot(*(high - low)), 1e-12)
     likely = remote > 50 or (remote > 2 and not np.allclose(xy, xy.round(3), 0, 1e-9))
-    if (clock := find_clock()) and clock.runs():
-        gaps, moved = np.abs(np.diff(clock.times())), steps(to_points(*points))
+    if (clock := find_clock()) and clock.runs:
+        gaps, moved = np.abs(np.diff(clock.times)), steps(to_points(*points))
         sound = (gaps > 0) & (moved > 0)
         likely = sound.any() and np.quantile(moved[sound] / gaps[sound], 0.75) <= FASTEST_ANIMAL
         # A clock that counts frames says nothing of speed.

@@ -143,7 +143,7 @@ def _column(
     if re.fullmatch(_NUMBER, sample):
         clock = _from_numbers(table, column, about, is_date, beside_date)
     clock = clock or _from_iso(text, sample) or _from_text(text, is_date, about)
-    unread = np.isnan(clock.times())
+    unread = np.isnan(clock.times)
     wrong = unread & matches(text, r"\d") if unread.any() else unread
     if wrong.mean() > 0.2 or unread.all():
         cause = f"cannot be read as a date or time; write it as 2011-05-15 13:18:00, {_WITHOUT}"

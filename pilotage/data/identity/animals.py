@@ -107,13 +107,13 @@ def _distinct(found: list[Clue]) -> list[Clue]:
 
 def _without_groups(clues: Clues, distinct: list[Clue]) -> Clue | None:
     """Every clue names each journey, or each site, or nothing at all."""
-    crowded = clues.evidence.overlaps(clues.evidence.together)
+    crowded = clues.evidence.crowded()
     dividing = [clue for clue in distinct if size(clue.division) > 1]
     for clue in dividing:
         names = list(map(clue.name, clues.evidence.journeys))
         if clue.kind in (Kind.FOLDER, Kind.TAG, Kind.ID) or (clue.kind == Kind.FILE and crowded):
             return clue
-        if clue.column and (crowded or (clue.kind == Kind.NAMING and all(map(str.isalpha, names)))):
+        if clue.column and (crowded or all(map(str.isalpha, names))):
             raise _question(clues, [clue])
     return next((c for c in distinct if c.kind in (Kind.TAG, Kind.ID) and c not in dividing), None)
 
@@ -229,7 +229,7 @@ def _question(clues: Clues, rivals: list[Clue], together: bool = False) -> Quest
     answers = [_answer(clues, clue) for clue in rivals]
     if together and len(rivals) == 2 and not refines(rivals[1].division, rivals[0].division):
         answers.append(Answer("the two together", clues.options(*rivals)))
-    if not clues.evidence.overlaps(clues.evidence.together) or len(answers) == 1:
+    if not clues.evidence.crowded() or len(answers) == 1:
         answers.append(Answer("all journeys are one animal's", {"one_animal": True}))
     return Question("it is not clear what names the animals", answers, _files(clues.evidence))
 

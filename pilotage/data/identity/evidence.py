@@ -54,12 +54,18 @@ class Evidence:
         """Whether it could be no more than a name for the sites."""
         return refines(self.sites, division)
 
-    def overlaps(self, division: Division) -> bool:
+    def crowded(self) -> bool:
+        """Whether two tracks run at once, usable or not, so that there must be two animals."""
+        lasted = [np.fmax.reduce(journey.seconds, initial=0) for journey in self.journeys]
+        return self.overlaps(self.together, np.fmin(self.ended, self.began + lasted))
+
+    def overlaps(self, division: Division, ended: np.ndarray | None = None) -> bool:
         """Whether it puts an animal on two journeys at once."""
-        timed = np.flatnonzero(self.ended > self.began)
+        ended = self.ended if ended is None else ended
+        timed = np.flatnonzero(ended > self.began)
         rows = timed[np.lexsort((self.began[timed], division[timed]))]
         same = np.diff(division[rows]) == 0
-        return bool((same & (self.began[rows[1:]] < self.ended[rows[:-1]])).any())
+        return bool((same & (self.began[rows[1:]] < ended[rows[:-1]])).any())
 
     def interleaves(self, division: Division, within: Division | None = None) -> bool | None:
         """Whether its classes take turns in time, as animals do and phases do not.

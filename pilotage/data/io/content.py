@@ -46,21 +46,23 @@ def members(archive: Path) -> list[str]:
 
 def archive_of(path: Path) -> Path | None:
     """The zip archive into which a path leads."""
-    if ".zip" not in str(path.parent).lower():
+    if ".zip" not in str(path).lower():
         return None
     return next((folder for folder in path.parents if folder.is_file()), None)
 
 
 def decode(name: str, data: bytes, encoding: str | None) -> tuple[str, str]:
     """Bytes as text, without the zeros or Ctrl-Z with which loggers pad, and the encoding."""
-    if not encoding:
-        encoding = chardet.detect(_telling(data), encoding_era=chardet.EncodingEra.MODERN_WEB)[
-            "encoding"
-        ]
-    if not encoding:
+    if not (encoding := encoding or _detected(_telling(data))):
         raise InputError(f"{name}: cannot be read: not text, a spreadsheet or Parquet")
-    text = data.rstrip(b"\x1a").decode(encoding, errors="replace")
-    return text.replace("\0", "").removeprefix("\ufeff"), encoding
+    text = data.rstrip(b"\x1a").decode(encoding, errors="replace").removeprefix("\ufeff")
+    return text.replace("\0", "") if b"\0" in data else text, encoding
+
+
+@lru_cache(maxsize=1)
+def _detected(words: bytes) -> str | None:
+    # With the code pages of DOS and old Macs as rivals, one name in five is misread.
+    return chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
 
 
 def _telling(data: bytes) -> bytes:

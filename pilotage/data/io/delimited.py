@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -19,19 +19,25 @@ from pilotage.data.io.grids import HEAD_ROWS, Grid, Known, find_header, gather
 from pilotage.errors import InputError
 
 _CELL = re.compile(r"""(?:[^,;\t|\r\n"]+|(?<![\d'])"[^"]*"|")+""")
-_SHORT_NUMBER = re.compile(r"[-+]?\d{1,5}([.,]\d+)?\s*")
-_MOST_LABELS = HEAD_ROWS // 4
+_NUMBER = re.compile(r"[-+]?\d{1,5}(\.\d+)?\s*")
+_LONG = 5_000_000
+_MOST_LABELS = 20  # in twice as many rows
 
 
-def split_text(name: str, text: str, known: Known | None, narrow: bool) -> Grid:
-    """The table in a text. If `narrow`, measurements that are not `known` stay empty."""
+def split_text(name: str, text: str, known: Known | None, measured: Container[str] | None) -> Grid:
+    """The table in a text.
+
+    With `measured`, the columns under those headers stay empty, and in a long text so do other
+    measurements that are not `known`.
+    """
     head = list(islice(io.StringIO(text[:32_000], newline=""), HEAD_ROWS))
     delimiter = _delimiter("\n".join(map(_outline, head[:5] + head[5:][-8:])))
     header, names = find_header((_cells(line, delimiter) for line in head), known)
     unused = set()
-    if narrow and known and header >= 0:
-        unused = {n for n in _measurements(head[header + 1 :], delimiter) if n < len(names)}
-        unused = {n for n in unused if n and not known(names[n])}
+    if measured is not None and known and header >= 0:
+        unused = {n for n, name in enumerate(names) if name in measured}
+        unused |= _measurements(text, delimiter) if len(text) > _LONG else set()
+        unused = {n for n in unused if 0 < n < len(names) and not known(names[n])}
     grid = _regular(text, head, header, names, delimiter, unused)
     grid = grid or gather(_rows(name, text, delimiter), header, names)
     if '"' in text and '"NA"' not in text:
@@ -42,13 +48,21 @@ def split_text(name: str, text: str, known: Known | None, narrow: bool) -> Grid:
     return replace(grid, delimiter=delimiter, cut=cut, above=above, skipped=unused)
 
 
-def _measurements(lines: list[str], delimiter: str) -> Iterator[int]:
-    """The columns of short numbers that change too often to be labels."""
-    rows = csv.reader(lines[:-1], delimiter=delimiter, skipinitialspace=True)
-    with suppress(csv.Error):
-        for n, cells in enumerate(zip(*rows, strict=False)):
-            if _SHORT_NUMBER.fullmatch(cells[-1]) and len(set(cells)) > _MOST_LABELS:
-                yield n
+def _measurements(text: str, delimiter: str) -> set[int]:
+    """The columns of decimals that, somewhere, change on nearly every row."""
+    found = set()
+    for at in range(0, len(text), len(text) // 10):
+        lines = text[at : at + 20_000].splitlines()[1:-1][: 2 * _MOST_LABELS]
+        with suppress(csv.Error):
+            rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            for n, cells in enumerate(zip(*rows, strict=False)):
+                if (
+                    len(set(cells)) > _MOST_LABELS
+                    and any("." in c for c in cells)
+                    and _NUMBER.fullmatch(cells[0])
+                ):
+                    found.add(n)
+    return found
 
 
 def _without_bare_na(cells: pa.Array, text: str) -> pa.Array:

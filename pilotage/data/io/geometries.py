@@ -16,18 +16,18 @@ from pilotage.data.io.grids import Grid
 from pilotage.errors import InputError
 
 UNREFERENCED = ["geometry x", "geometry y"]
-_WKT = re.compile(r"(?i)\s*(?:SRID=(\d+);)?(POINT|LINESTRING)\s*Z?M?\s*\(")
+_WKT = re.compile(r"(?i)\s*(?:SRID=(\d+);)?(POINT|LINESTRING)\s*Z?M?\s*(\(|EMPTY)")
 
 
 def with_text_geometry(name: str, grid: Grid) -> Grid:
     """The grid, with coordinates for its first column of well-known text if it has one."""
-    rows = {0, len(grid.lines) // 2} if len(grid.lines) else ()
-    for column in grid.columns:
-        for row in rows if column.type in (pa.string(), pa.large_string()) else ():
-            if found := _WKT.match(column[row].as_py() or ""):
-                text = pc.replace_substring_regex(as_text(column), r"(?i)^SRID=\d+;", "")
-                shapes = shapely.from_wkt(text.to_numpy(zero_copy_only=False), on_invalid="ignore")
-                return with_geometry(name, grid, shapes, found[1] and f"EPSG:{found[1]}")
+    for column in grid.columns if len(grid.lines) else ():
+        if column.type not in (pa.string(), pa.large_string()):
+            continue
+        if found := _WKT.match(column[len(column) // 2].as_py() or column[0].as_py() or ""):
+            text = pc.replace_substring_regex(as_text(column), r"(?i)^SRID=\d+;", "")
+            shapes = shapely.from_wkt(text.to_numpy(zero_copy_only=False), on_invalid="ignore")
+            return with_geometry(name, grid, shapes, found[1] and f"EPSG:{found[1]}")
     return grid
 
 

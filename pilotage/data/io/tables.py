@@ -1,6 +1,6 @@
 """The one reader of tables: delimited text, gzip, spreadsheets, Parquet and DataFrames."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,6 +28,8 @@ from pilotage.data.io.sheets import (
 )
 from pilotage.data.io.units import is_unit, unit_in
 from pilotage.errors import InputError
+
+_MINUS, _AFTER_NINE = pa.scalar("-"), pa.scalar(":")
 
 type Source = str | Path | pd.DataFrame
 
@@ -161,9 +163,9 @@ def parse_tables(
     sha256: str,
     known: Known | None,
     encoding: str | None,
-    narrow: bool = False,
+    measured: Container[str] | None = None,
 ) -> list[Table]:
-    """The tables in the content of a file; `narrow` is for `split_text`."""
+    """The tables in the content of a file; `measured` is for `split_text`."""
     with _undamaged(name):
         if data.startswith(b"PAR1"):
             grids = [split_parquet(name, data)]
@@ -173,7 +175,7 @@ def parse_tables(
             text, encoding = decode(name, data, encoding)
             if len(text) > limits.ROWS:
                 limits.check_count(f"rows ({name})", max(map(text.count, "\n\r")), limits.ROWS)
-            grids = [split_text(name, text, known, narrow)] if text and not text.isspace() else []
+            grids = [split_text(name, text, known, measured)] if text and not text.isspace() else []
             grids = [replace(grid, encoding=encoding) for grid in grids]
     if not any(grid.names for grid in grids):
         raise InputError(f"{name}: the file is empty")
@@ -198,6 +200,8 @@ def _with_units(table: Table) -> Table:
     """Take off a first row that holds no values, and a unit over a column of numbers."""
     if len(table) < 2 or not table.has_header:
         return table
+    if str(table.columns[0][0])[:1].isdigit():
+        return table
     first = [str(column[0].as_py() or "").strip("()[] ") for column in table.columns]
     if any(cell[:1].isdigit() and "/" not in cell for cell in first) or not any(
         is_unit(cell) and np.isfinite(as_numbers(column[1:50])).any()
@@ -215,7 +219,7 @@ def _tidy(table: Table) -> Table:
         # A row that begins with a digit or a minus is data, which settles most rows at a glance.
         first = table.columns[0]
         if not "-" <= table.names[0] < ":" or not table.has_header:
-            numeric = pc.and_(pc.greater_equal(first, "-"), pc.less(first, ":"))
+            numeric = pc.and_(pc.greater_equal(first, _MINUS), pc.less(first, _AFTER_NINE))
             rows = rows[numeric.to_numpy(zero_copy_only=False) != 1]
     for name, column in zip(table.names, table.columns, strict=True):
         if not rows.size:
