@@ -67,7 +67,7 @@ class Origins:
         self.measured |= {table.names[n] for n in (*labels.measured, *table.skipped)}
 
     def table(self, identity: dict[str, list[str]], kept: list[str]) -> pd.DataFrame:
-        """A row for each thing read, given the sources of identity and the columns that are kept."""
+        """A row for each thing read, given the sources of identity and the columns kept."""
         rows = {what: "; ".join(sources) for what, sources in identity.items()}
         for what, ways in self.ways.items():
             counted = [
@@ -90,7 +90,8 @@ def length_phrase(metres: float | None) -> str:
     """A unit of length, in words."""
     if metres is None:
         return "taken as metres since no unit is named"
-    return f"in {next((name for name, size in METRES.items() if size == metres), f'units of {metres:g} m')}"
+    names = (name for name, size in METRES.items() if size == metres)
+    return f"in {next(names, f'units of {metres:g} m')}"
 
 
 def _columns(table: Table, columns: list[int]) -> str:

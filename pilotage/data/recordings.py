@@ -13,8 +13,8 @@ from pilotage.data.fields.dates import ORDERS, Clock
 from pilotage.data.fields.handovers import Movement
 from pilotage.data.fields.headers import AXES, LABEL_ROLES, TIME_ROLES, is_movebank, meanings
 from pilotage.data.fields.labels import Labels, Marks, coded, is_sparse
+from pilotage.data.fields.numerals import Context
 from pilotage.data.fields.positions import are_degrees, in_degrees, metres_in, read_points
-from pilotage.data.fields.times import Context
 from pilotage.data.io.cells import as_text, matches
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import DEGREES
@@ -78,7 +78,9 @@ def read_recordings(
     roles, points = _positions(table, roles, settings, problems)
     fate = np.where(np.isnan(points[0]), Fate.NO_POSITION, Fate.KEPT).astype(np.int8)
     fate[_flagged(table, roles)] = Fate.FLAGGED
-    about = Context(points, settings.time_unit, settings.timezone)
+    bare = "x" in roles and not metres_in(table, roles["x"], settings.length_unit)
+    in_metres = not bare or meanings(table.names[roles["x"]]).get("x") == 0  # an easting
+    about = Context(points, in_metres, settings.time_unit, settings.timezone)
     timing = find_clock(table, roles, mapping, about)
     if len(table) < FEWEST_FIXES:
         raise NotATrack(f"{table.name}: only {len(table)} rows, too few for a track")
@@ -131,7 +133,7 @@ def _positions(
         return roles, points
 
     def clock() -> Clock | None:
-        blind = Context(np.full_like(points, np.nan), settings.time_unit, settings.timezone)
+        blind = Context(np.full_like(points, np.nan), False, settings.time_unit, settings.timezone)
         timing = find_clock(table, roles, settings.columns, blind)
         return timing and timing.clock
 

@@ -22,7 +22,7 @@ _NEIGHBOURS = 200  # the outings on either side among which one that is alike is
 
 
 def split_restarts(recording: Recording) -> list[Recording]:
-    """Cut rows that dates cannot sort: where the clock starts again, or a label and place change."""
+    """Cut rows that no dates sort where the clock starts again, or label and place change."""
     clock = recording.clock
     if recording.fault or (clock and clock.dated and clock.runs):
         return [recording]

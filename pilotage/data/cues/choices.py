@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,11 @@ import pyarrow.compute as pc
 
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Design, Trials
-from pilotage.data.cues.roles import ANIMAL, COUNT, Finder, Roles
+from pilotage.data.cues.individuals import ANIMAL, animal_columns
+from pilotage.data.cues.roles import COUNT, choice_column, count_column, test_column
+from pilotage.data.cues.values import Values
 from pilotage.data.cues.wide import lengthened
-from pilotage.data.fields.conditions import picked
+from pilotage.data.fields.conditions import parts_of, picked
 from pilotage.data.fields.headers import check_mapping
 from pilotage.data.identity.spellings import one_spelling
 from pilotage.data.io.cells import distinct, label, listing, plain
@@ -39,6 +42,15 @@ class Choices:
     origins: dict[str, str]
 
 
+class _Roles(NamedTuple):
+    """The headers of the choices' columns. Several together may name the animal."""
+
+    test: str
+    choice: str
+    counts: str | None
+    animal: tuple[str, ...]
+
+
 def read_choices(
     source: str | Path | pd.DataFrame, design: Design, settings: CueSettings
 ) -> Choices:
@@ -51,16 +63,29 @@ def _read(source: str | Path | pd.DataFrame, design: Design, settings: CueSettin
     known = {*columns.TEST, *columns.FEEDER, *COUNT, *ANIMAL, *map(plain, design.layouts)}
     whole = columns.read(source, lambda head: plain(head) in known, "choices", settings)
     whole, reshaped = lengthened(whole, design)
-    if not len(whole):
-        raise InputError(f"{whole.name}: there are no trials")
-    finder = Finder(whole, design, settings)
-    roles = test, feeder, counted, named = finder.roles()
-    table = whole.take(picked(whole, settings.where, settings.date_order))
+    table = whole.take(picked(whole, settings.where if len(whole) else (), settings.date_order))
+    none = InputError(
+        f"{table.name}: there are no trials{' with ' * bool(settings.where)}{' and '.join(settings.where)}"
+    )
+    if not len(table):
+        raise none
+    # The columns that a wide sheet was turned into need no finding.
+    values, given = Values(table), settings.columns | {role: role for role in reshaped}
+    test = test_column(values, design, given)
+    feeder = choice_column(values, design, test, given)
+    counted = count_column(values, design, test, feeder, given)
     counts = _counts(table, counted)
     if not counts.any():
-        chosen = f" with {' and '.join(settings.where)}" if settings.where else ""
-        raise InputError(f"{table.name}: there are no trials{chosen}")
+        raise none
     layout, place = _locate(table, test, feeder, design)
+
+    conditions = [(table.find(name), sign) for name, sign, _ in map(parts_of, settings.where)]
+    picking = {table.names[n] for n, sign in conditions if n is not None}
+    sorting = {table.names[n] for n, sign in conditions if n is not None and sign != "!="}
+    free = [head for head in values.heads if head not in (test, feeder, counted, *sorting)]
+    named = (
+        animal_columns(values, free, counts, given, settings.by) if settings.pool_animals else ()
+    )
 
     made = counts > 0
     table, counts, layout, place = table.take(made), counts[made], layout[made], place[made]
@@ -75,13 +100,14 @@ def _read(source: str | Path | pd.DataFrame, design: Design, settings: CueSettin
     np.add.at(blocks, (block, place), counts)
     layout, animal, group = np.unravel_index(keys, shape)
     trials = Trials(design.take(tested), blocks, layout, animal, group, animals, groups)
-    origins = _origins(whole, roles, reshaped, finder.picking, trials)
+    picking |= {head for head in table.names if settings.by and plain(head) == plain(settings.by)}
+    origins = _origins(whole, _Roles(test, feeder, counted, named), reshaped, picking, trials)
     unpicked = _tally(whole, test, feeder, counted)
     return Choices(trials, notes, unpicked, whole.name, whole.sha256, origins)
 
 
 def _origins(
-    table: Table, roles: Roles, reshaped: dict[str, str], picking: set[str], trials: Trials
+    table: Table, roles: _Roles, reshaped: dict[str, str], picking: set[str], trials: Trials
 ) -> dict[str, str]:
     def source(head: str) -> str:
         return reshaped.get(head, f"the column {head!r}")
@@ -113,6 +139,8 @@ def _tally(table: Table, test: str, feeder: str, counted: str | None) -> np.ndar
 def _counts(table: Table, column: str | None) -> np.ndarray:
     if column is None:
         return np.ones(len(table))
+    if columns.holds_flags(table, column) and np.isnan(table.numbers(column)).all():
+        return columns.flags(table, column).astype(float)
     counts = table.numbers(column, strict=True)
     columns.refuse_empty(table, column, np.isnan(counts), "write 0 for a place that was not chosen")
     table.refuse(column, counts < 0, "is negative")

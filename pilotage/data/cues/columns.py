@@ -32,12 +32,15 @@ def read(source: Source, known: Callable[[str], bool], name: str, settings: Tabl
     if not table.sheet:
         return table
     cues = {*_OF_LAYOUTS, *(plain(settings.columns.get(role, "x")) for role in _OF_LAYOUTS)}
-    sheets = [
-        s for s in read_tables(source, expected) if len(s) and sum(map(expected, s.names)) > 1
-    ]
-    if len(sheets) > 1:
-        wanted = name == "layouts"
-        sheets = [s for s in sheets if cues.isdisjoint(map(plain, s.names)) != wanted] or sheets
+    sheets = [sheet for sheet in read_tables(source, expected) if len(sheet)]
+    # Each test in turn keeps the sheets that pass it, if any do.
+    for fits in (
+        lambda sheet: any(map(expected, sheet.names)),
+        lambda sheet: cues.isdisjoint(map(plain, sheet.names)) != (name == "layouts"),
+        lambda sheet: find(sheet, TEST) and find(sheet, FEEDER),
+        lambda sheet: sum(map(expected, sheet.names)) > 1,
+    ):
+        sheets = list(filter(fits, sheets)) or sheets
     if len(sheets) > 1:
         raise InputError(
             f"{table.name}: the sheets {listing(sheet.sheet for sheet in sheets)} could each be "
@@ -95,6 +98,12 @@ def refuse_empty(table: Table, column: str, rows: np.ndarray, advice: str = _FIL
     if rows.any():
         line = table.lines[rows.argmax()]
         raise InputError(f"{table.name}, line {line}: the cell under {column!r} is empty; {advice}")
+
+
+def holds_flags(table: Table, column: str) -> bool:
+    """Whether a column holds both yes and no, in any spelling, and nothing else."""
+    yes, no = (matches(table.text(column), words) for words in (_YES, _NO))
+    return bool((yes | no).all() and yes.any() and no.any())
 
 
 def flags(table: Table, column: str) -> np.ndarray:

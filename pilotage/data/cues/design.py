@@ -88,6 +88,11 @@ class Design:
     origins: dict[str, str] = field(default_factory=dict)
 
     @property
+    def all_places(self) -> list[str]:
+        """The names of the places of all layouts, each once."""
+        return list(dict.fromkeys(place for own in self.places for place in own))
+
+    @property
     def present(self) -> np.ndarray:
         """Which entries (layout, place) are places rather than padding."""
         return np.arange(self.support.shape[1]) < np.array([[len(p)] for p in self.places])

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Kind
-from pilotage.data.io.cells import plain
+from pilotage.data.io.cells import listing, plain
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import METRES, PIXELS
 from pilotage.errors import InputError
@@ -46,8 +46,13 @@ def cue_columns(table: Table, mapping: Mapping[str, str]) -> Found:
                 name = typed[0]
             name = next((other for other, _ in found if other.lower() == name.lower()), name)
             if part in found.setdefault((name, kind), {}):
-                twin = found[name, kind][part]
-                raise InputError(f"{table.name}: columns {twin!r} and {head!r} mean the same")
+                twins = [found[name, kind][part], head]
+                if (
+                    part not in "xy"
+                    or len(best := [h for h in twins if table.unit(h) in METRES]) != 1
+                ):
+                    raise InputError(f"{table.name}: columns {listing(twins)} mean the same")
+                head = best[0]  # a position in a unit, beside one in none
             found[name, kind][part] = head
     for part, chosen in given.items():
         if chosen:

@@ -9,7 +9,7 @@ from pilotage.data.cues import columns
 from pilotage.data.cues.design import Cue
 from pilotage.data.cues.headers import PAPER
 from pilotage.data.fields.positions import metres_in, unit_question
-from pilotage.data.io.cells import folded
+from pilotage.data.io.cells import folded, matches
 from pilotage.data.io.tables import Table
 
 _HOLDS = {
@@ -57,6 +57,9 @@ class Sheet:
     def grid(self, name: str, parts: dict[str, str]) -> tuple[Cue, np.ndarray, np.ndarray | float]:
         remembered, given = self.remembered, None
         axes = [axis for axis in ("row", "col") if axis in parts]
+        axes = [
+            axis for axis in axes if not matches(self.table.text(parts[axis]), "^$").all()
+        ] or axes
         gridded = len(axes) == 2 or (bool(axes) and "perturbations" not in parts)
         if "perturbations" in parts and (remembered is None or not gridded):
             given = self._numbers(parts["perturbations"])
@@ -117,7 +120,6 @@ class Sheet:
     def _codes(self, head: str, whole: bool = False) -> np.ndarray:
         """A number from 0 for each different value, and -1 for an empty cell."""
         text = pd.Series(self.table.text(head).to_pylist()).map(folded)
-        text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
         codes = pd.factorize(text.where(text != ""))[0]
         if whole:
             self._refuse_gaps(head, codes < 0)

@@ -8,14 +8,14 @@ import numpy as np
 from pilotage.data.fields.columns import Roles, mapped
 from pilotage.data.fields.dates import Clock, is_date
 from pilotage.data.fields.headers import TIME_ROLES, is_movebank, meanings
-from pilotage.data.fields.numerals import is_unix, unit_named
-from pilotage.data.fields.times import Context, read_clock
+from pilotage.data.fields.numerals import Context, is_unix, unit_named
+from pilotage.data.fields.times import read_clock
 from pilotage.data.geometry import steps
 from pilotage.data.io.cells import as_numbers, words
 from pilotage.data.io.tables import Table
 from pilotage.errors import InputError, Question, by_columns
 
-# The ranks of clocks that the user gave, that stand in parts, and whose header says nothing of time.
+# The ranks of clocks that the user gave, that stand in parts, and that have no telling header.
 _GIVEN, _IN_PARTS, _UNNAMED = -2, 4, 9
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 _PARTS = ("year", "month", "day", "hour", "minute", "second")

@@ -18,7 +18,8 @@ _EMPTY = ("", "na", "n/a", "nan")
 
 def parts_of(condition: str) -> tuple[str, str, str]:
     """The column, the sign and the value."""
-    if not (found := _CONDITION.fullmatch(condition.replace("≥", ">=").replace("≤", "<="))):
+    signed = re.sub("≤|=<", "<=", re.sub("≥|=>", ">=", condition))
+    if not (found := _CONDITION.fullmatch(signed)):
         raise InputError(
             f"where {condition!r} should read COLUMN=VALUE, or have !=, <, <=, > or >= for the ="
         )
@@ -54,12 +55,14 @@ def _equal(table: Table, column: int, values: list[str], given: str) -> np.ndarr
 def _compared(
     table: Table, column: int, values: list[str], sign: str, bound: str, date_order: str | None
 ) -> np.ndarray:
-    """Which of the different values of a column pass, as numbers or else as dates."""
+    """Which of the different values of a column pass, as numbers, times of day or dates."""
     filled = np.array([value.lower() not in _EMPTY for value in values])
     texts = [*np.array(values, object)[filled], bound]
     numbers = as_numbers(pa.array(texts))
     readings = {"": numbers}
-    if np.isnan(numbers).any():
+    if not DATE.search(bound) and None not in (times := list(map(_seconds, texts))):
+        readings = {"": np.array(times)}
+    elif np.isnan(numbers).any():
         readings = {o: np.array(days) for o, days in read_dates(texts, date_order).items()}
         if _seconds(bound) is not None:  # without a time, the bound is the whole of its day
             readings = {o: days + [_seconds(t) or 0 for t in texts] for o, days in readings.items()}
@@ -69,8 +72,8 @@ def _compared(
             bound,
         )
         raise InputError(
-            f"{table.name}: {table.names[column]}{sign}{bound} needs numbers throughout, or dates "
-            f"throughout, and {odd!r} does not fit"
+            f"{table.name}: {table.names[column]}{sign}{bound} needs numbers throughout, or whole "
+            f"dates throughout, and {odd!r} does not fit"
         )
     first, *others = (_COMPARISONS[sign](own[:-1], own[-1]) for own in readings.values())
     if any((other != first).any() for other in others):

@@ -66,11 +66,12 @@ class Movement:
         # Animals that travel together make no leaps, but each has a fix at every tick.
         tick = median(np.diff(np.unique(self.times[rows]))) if own.gaps.any() else np.inf
         steady = ((own.gaps_beside > 0) & (own.gaps_beside <= 1.5 * tick)).all(axis=0)
-        together = steady & (own.gaps == 0) & (own.moved > 0)
+        if np.mean(steady & (own.gaps == 0) & (own.moved > 0)) <= 0.4:
+            return False
         abreast = named or own.moved.mean() * len(np.unique(codes)) > 1.2 * np.nanmean(
             own.moved_beside
         )
-        return bool(together.mean() > 0.4 and abreast)
+        return bool(abreast)
 
     def _in_order(self, within: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(np.isfinite(self.times + self.points[0]))

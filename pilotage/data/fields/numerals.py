@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pilotage.data.fields.dates import DAY, Clock
-from pilotage.data.geometry import steps
+from pilotage.data.geometry import steps, to_degrees
 from pilotage.data.io.units import SECONDS
 from pilotage.errors import Answer, Question
 
@@ -23,6 +24,27 @@ _RUN_TOGETHER = {
     14: ["%Y%m%d%H%M%S", "%d%m%Y%H%M%S", "%m%d%Y%H%M%S"],
 }
 _NAMES = {1e-9: "ns", 1e-6: "us", 1e-3: "ms", 1: "s", 60: "min", 3600: "h", DAY: "d"}
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What helps to read a time.
+
+    Attributes
+    ----------
+    points : (coordinate, row) array of the fixes.
+    in_metres : whether their unit is known, and not merely supposed.
+    unit, zone : the user's settings.
+    """
+
+    points: np.ndarray
+    in_metres: bool
+    unit: str | None
+    zone: str | None
+
+    def longitude(self) -> float:
+        """Where on Earth the track lies; NaN on a plane."""
+        return float(np.nanmedian(to_degrees(self.points)[0])) if len(self.points) == 3 else np.nan
 
 
 def unit_named(word: str) -> float | None:
@@ -52,27 +74,27 @@ def is_unix(values: np.ndarray) -> bool:
 
 
 def read_numbers(
-    values: np.ndarray, unit: float | None, points: np.ndarray, is_date: bool, beside_date: bool
+    values: np.ndarray, unit: float | None, about: Context, is_date: bool, beside_date: bool
 ) -> Clock:
     """Numbers as a clock.
 
     Parameters
     ----------
     unit : the seconds in one, if the file or the user says.
-    points : (coordinate, row) array, whose speed rules units out.
+    about : the fixes, whose speed rules units out.
     is_date, beside_date : whether the header speaks of dates, or another column holds them.
     """
     if clock := next(_counts_from_1970(values, unit), None):
         return clock
     known = np.unique(values[np.isfinite(values)])
     tick = np.median(np.diff(known)) if len(known) > 1 else 1
-    speed = _speed(values, points)
-    too_fast = len(points) == 3 and speed > _IMPOSSIBLE
+    speed = _speed(values, about.points)
+    too_fast = speed > _IMPOSSIBLE and (about.in_metres or tick < _SHORTEST_TICK / 5)
     if unit == DAY or (not unit and (is_date or too_fast or tick < _SHORTEST_TICK)):
         for name, zero in _DAY_COUNTS.items():
             if _in_era(seconds := np.round((values - zero) * DAY, 3)):
                 return Clock(seconds, True, note=name)
-    if not unit and known[-1] < 1 and (beside_date or too_fast) and tick < _SHORTEST_TICK:
+    if not unit and known[-1] < 1 and beside_date and tick < _SHORTEST_TICK:
         return Clock(np.round(values * DAY, 3), False, note="shares of a day")
     if not unit and beside_date and known[-1] >= 100 and _is_time_of_day(known):
         seconds = values // 1e4 * 3600 + values % 1e4 // 100 * 60 + values % 100
@@ -85,6 +107,8 @@ def _only_unit(known: np.ndarray, tick: float, speed: float, too_fast: bool) -> 
     """Seconds, unless the animal's speed denies them or allows milliseconds too."""
     if too_fast:
         units = [size for size in (60, 3600, DAY) if speed / size <= _IMPOSSIBLE]
+        if units == [DAY]:
+            return DAY
     elif not (known % 1).any():
         slow = [size for size in (1e-3, 1e-6) if 0 < speed / size <= FASTEST_ANIMAL]
         long = [size for size in slow if np.ptp(known) * size >= _SHORTEST_TRACK]

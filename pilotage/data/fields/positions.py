@@ -83,7 +83,9 @@ def metres_in(table: Table, column: int, given: str | float | None) -> float | N
 
 def unit_question(table: Table, doubt: str) -> Question:
     """The question what unit the positions are in."""
-    answers = [Answer(f"they are in {unit}", {"length_unit": unit}) for unit in ("m", "cm", "mm")]
+    answers = [
+        Answer(f"they are in {unit}", {"length_unit": unit}) for unit in ("m", "cm", "mm", "in")
+    ]
     own = Answer("each is so many metres, such as a pixel of 0.4 mm", {"length_unit": "0.0004"})
     return Question(doubt, [*answers, own], table.name)
 

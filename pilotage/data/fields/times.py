@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,9 +10,8 @@ import pyarrow.compute as pc
 
 from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.dates import DAY, MONTHS, ORDERS, Clock, midnight
-from pilotage.data.fields.numerals import is_unix, read_numbers, run_together, unit_named
+from pilotage.data.fields.numerals import Context, is_unix, read_numbers, run_together, unit_named
 from pilotage.data.fields.zones import possible_zones, spelled, zone_of
-from pilotage.data.geometry import to_degrees
 from pilotage.data.io.cells import as_ascii, as_numbers, as_text, distinct, matches, plain
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import SECONDS
@@ -33,19 +32,6 @@ _DATE_ALONE = r"\s*\d+[-/.]\d+[-/.]\d+\s*"
 _NUMBER = r"[-+]?(\d{1,3}([.,\s]\d{3})+|\d*)[.,]?\d*([eE][-+]?\d+)?"
 _PARTS = {"hour": 3600, "minute": 60, "second": 1}
 _WITHOUT = "or read it without times: --columns time="
-
-
-@dataclass(frozen=True, eq=False)
-class Context:
-    """What helps to read a time: the fixes (coordinate, row), and the user's unit and zone."""
-
-    points: np.ndarray
-    unit: str | None
-    zone: str | None
-
-    def longitude(self) -> float:
-        """Where on Earth the track lies; NaN on a plane."""
-        return float(np.nanmedian(to_degrees(self.points)[0])) if len(self.points) == 3 else np.nan
 
 
 def read_clock(table: Table, roles: Roles, about: Context) -> Clock | None:
@@ -203,7 +189,7 @@ def _from_numbers(
             ]
             raise Question("the digits of the times can be read in two ways", answers)
         return _from_text(pa.array(texts), is_date, about)
-    return read_numbers(values, unit, about.points, calendar, beside_date)
+    return read_numbers(values, unit, about, calendar, beside_date)
 
 
 def _from_dates(cells: pa.Array) -> Clock | None:

@@ -16,12 +16,15 @@ type Zone = float | str
 
 _OFFSET = re.compile(r"(?i)(?:utc|gmt|z)?\s*(?:([-+]?)(\d\d?)(\.\d+)?:?(\d\d)?(?::00)?)?")
 _HOUR = 3600.0
+# Abbreviations in everyday use that the database does not list, with their hours ahead of UTC.
+_CUSTOMARY = {"MEZ": 1, "MESZ": 2, "TRT": 3, "NPT": 5.75, "ICT": 7, "SGT": 8, "MYT": 8, "PHT": 8}
+_CUSTOMARY |= {"ART": -3, "BRT": -3, "CLST": -3, "CLT": -4, "COT": -5, "ECT": -5, "PET": -5}
 _NEAR_SOLAR = 4 * _HOUR  # no civil time is further from the sun's
 _PREVAILING = 2 / 3  # of the places that use an abbreviation
 
 
 def zone_of(name: str, longitude: float, given: str | None) -> Zone:
-    """The zone of a time that ends in `name`. `given` stands in for one that is empty or unclear."""
+    """The zone of a time that ends in `name`; `given` stands in for an empty or unclear one."""
     if not name:
         return _given(given) if given else 0.0
     if len(found := possible_zones(name, longitude)) == 1:
@@ -80,9 +83,11 @@ def _database() -> tuple[dict[str, str], dict[str, Counter[float]]]:
     """The places by their names in lower case, and how many give each abbreviation each offset."""
     places = {name.lower(): name for name in zoneinfo.available_timezones()}
     abbreviations: dict[str, Counter[float]] = defaultdict(Counter)
+    for letters, hours in _CUSTOMARY.items():
+        abbreviations[letters][hours * _HOUR] = 1
     for name in places.values():
         seasons = (datetime(2020, month, 1, tzinfo=zoneinfo.ZoneInfo(name)) for month in (1, 7))
-        for letters, offset in {(time.tzname(), time.utcoffset()) for time in seasons}:
-            if letters and letters.isalpha() and offset is not None:
-                abbreviations[letters.upper()][offset.total_seconds()] += 1
+        for short, offset in {(time.tzname(), time.utcoffset()) for time in seasons}:
+            if short and short.isalpha() and offset is not None:
+                abbreviations[short.upper()][offset.total_seconds()] += 1
     return places, dict(abbreviations)

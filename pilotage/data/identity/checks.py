@@ -76,9 +76,9 @@ def _rollovers(journeys: list[Journey], timed_order: set[Journey]) -> Iterator[P
         odd, other = (early, after) if len(early) <= len(late) else (late, before)
         for journey in odd:
             yield journey.problem(
-                f"dated {spelled_day(journey.began)}, about 1,024 weeks from {other.where()} ({spelled_day(other.began)}): "
-                "a GPS week rollover; move the dates by 7,168 days, or number the releases "
-                "with --pattern",
+                f"dated {spelled_day(journey.began)}, about 1,024 weeks from {other.where()} "
+                f"({spelled_day(other.began)}): a GPS week rollover; move the dates by 7,168 days, "
+                "or number the releases with --pattern",
                 fatal=journey in timed_order and journey.animal in both,
             )
 

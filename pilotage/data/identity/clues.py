@@ -5,28 +5,27 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from pilotage.data.fields.dates import DAY, is_date, read_dates
+from pilotage.data.fields.dates import is_date
 from pilotage.data.fields.headers import (
     LABEL_ROLES,
     meanings,
     says_circumstance,
     says_identifier,
-    says_when,
 )
 from pilotage.data.fields.labels import is_placeholder
-from pilotage.data.identity.evidence import Division, Evidence, divide, joint
+from pilotage.data.identity.evidence import Division, Evidence, divide, joint, size
 from pilotage.data.identity.names import Field, Scheme, unnumbered
-from pilotage.data.io.cells import whole_number
+from pilotage.data.identity.occasions import Occasions
+from pilotage.data.io.cells import listing
 from pilotage.data.io.files import stem
 from pilotage.data.journeys import Journey
-
-_YEAR = 365.25 * DAY
-_MOST_RELEASES = 100  # a series of files that begins at a higher number counts something else
+from pilotage.data.problems import files_phrase
+from pilotage.errors import Answer, Question
 
 
 class Kind(IntEnum):
@@ -38,6 +37,11 @@ class Kind(IntEnum):
     FILE = 3
     NAMING = 4  # a column whose header says that it names something
     OTHER = 5
+
+
+IN_PATHS = (Kind.FOLDER, Kind.FILE)
+SURE = (Kind.FOLDER, Kind.TAG, Kind.ID, Kind.FILE)  # enough, if no other clue disagrees
+_CLASHING = 0.1  # of the journeys; fewer may share a number by mistake
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,7 @@ class Clues:
     found: list[Clue] = field(default_factory=list)
     claims: Division | None = None
     scheme: Scheme | None = None
+    _counter: Field | None = None
     _patterned: dict[Field, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -77,6 +82,39 @@ class Clues:
             self.found += self._in_paths()
         self.found += self._in_columns()
         self.found.sort(key=lambda clue: clue.kind)
+
+    @cached_property
+    def distinct(self) -> list[Clue]:
+        """Of the clues that divide the journeys alike, the one that speaks most."""
+        first = {clue.division.tobytes(): clue for clue in reversed(self.found)}
+        return [clue for clue in self.found if clue in first.values()]
+
+    def rule_out(self, division: Division) -> bool:
+        """Whether animals would be on two journeys at once, or have two with one number."""
+        if self.evidence.overlaps(division):
+            return True
+        if self.claims is None:
+            return False
+        different = size(joint(division, self.evidence.sites, self.claims))
+        return different < (1 - _CLASHING) * len(division)
+
+    def is_possible(self, clue: Clue) -> bool:
+        """Whether a clue is not ruled out. The files' number says nothing against itself."""
+        if clue.path and clue.path == self._counter:
+            return not self.evidence.overlaps(clue.division)
+        return not self.rule_out(clue.division)
+
+    def answer(self, clue: Clue) -> Answer:
+        """The answer that makes a clue the animal."""
+        names = dict.fromkeys(map(clue.name, self.evidence.journeys))
+        return Answer(f"{clue.where}: {listing(names, 4)}", self.options(clue))
+
+    def question(self, answers: list[Answer], or_one: bool = False) -> Question:
+        """The question what names the animals; if `or_one`, they may also be a single one."""
+        if or_one and (len(answers) == 1 or not self.evidence.crowded()):
+            answers = [*answers, Answer("all journeys are one animal's", {"one_animal": True})]
+        files = files_phrase(journey.source for journey in self.evidence.journeys)
+        return Question("it is not clear what names the animals", answers, files)
 
     def options(self, *chosen: Clue | str) -> dict[str, Any]:
         """The settings that make a clue or a column the animal, or several of them together."""
@@ -105,10 +143,10 @@ class Clues:
             values = set(map(name, journeys))
             if any(map(is_placeholder, values)) or not _could_be_names(values):
                 continue
-            if header in tags:
-                kind = Kind.ID if header.lower() == "id" else Kind.TAG
-            elif "animal" in meanings(header):
+            if "animal" in meanings(header) or header.lower() == "id":
                 kind = Kind.ID
+            elif header in tags or "tag" in meanings(header):
+                kind = Kind.TAG
             elif says_circumstance(header):
                 continue
             else:
@@ -133,70 +171,31 @@ class Clues:
         for name in {name for j in journeys[:1] for name in j.labels if name not in j.headers}:
             given = [journey.labels.get(name) for journey in journeys]
             self._patterned |= {path: name for path, own in values.items() if own == given}
-        when = [path for path, own in values.items() if self._says_when(own)]
-        counter = _counter(scheme, values, when)
-        order = [divide(values[path]) for path in [*when, counter] if path]
-        numbered = counter or any(_is_number(values[p]) and not p.in_folder for p in when)
-        if self.claims is None and one_each and numbered:
-            self.claims = joint(*order)
-        if not (one_each or self._patterned or any(not path.in_folder for path in when)):
-            yield self._whole_name(scheme)
-        for path, own in values.items():
-            if path in when or path in self._patterned:
+        occasions = Occasions(scheme, values, self.evidence.began)
+        if self.claims is None and one_each:
+            self.claims, self._counter = occasions.claims(), occasions.counter
+        if not (one_each or self._patterned or any(not path.in_folder for path in occasions.when)):
+            # A file of many journeys is commonly an animal's.
+            yield self._clue(
+                Kind.FILE, "the file names", partial(_from_path, stem), path=scheme.whole
+            )
+        for path in reversed(values):  # of two fields that agree, the later is the nearer name
+            if path in occasions.when or path in self._patterned:
                 continue
-            undated = np.isnan(self.evidence.began).all()
-            doubtful = (undated and _as_dates(list(set(own)))) or _mostly(says_circumstance, own)
+            if path == occasions.counter and not occasions.may_count_animals():
+                continue
+            uneven = path.in_folder and not scheme.even and path != scheme.fields[0]
             kind = Kind.FOLDER if path.in_folder else Kind.FILE
-            if path == counter:
-                # Beside a date or another number, it may as well number the animals.
-                rivalled = when or sum(map(_is_number, values.values())) > 1
-                if says_when(scheme.before(path)) or not rivalled:
-                    continue
+            if uneven or path == occasions.counter or occasions.is_doubtful(path):
                 kind = Kind.OTHER
-            elif doubtful or (path.in_folder and not scheme.even and path != scheme.fields[0]):
-                kind = Kind.OTHER
+            if path == occasions.counter and occasions.is_contested():
+                kind = Kind.NAMING
             where = "the folders" if path.in_folder else "the file names"
             yield self._clue(kind, where, partial(_from_path, path.read), path=path)
-
-    def _whole_name(self, scheme: Scheme) -> Clue:
-        """A file of many journeys is commonly an animal's."""
-        return self._clue(Kind.FILE, "the file names", partial(_from_path, stem), path=scheme.whole)
-
-    def _says_when(self, values: list[str]) -> bool:
-        """Whether a field holds occasions. Bare digits are dates only if the journeys' are near."""
-        different = list(set(values))
-        if _mostly(says_when, different) or _mostly(is_date, different):
-            return True
-        for times in _as_dates(different):
-            of = dict(zip(different, times, strict=True))
-            apart = np.abs([of[value] for value in values] - self.evidence.began)
-            if np.mean(apart < _YEAR) > 0.9:
-                return True
-        return False
-
-
-def _as_dates(values: list[str]) -> list[list[float]]:
-    """The times that bare digits would be as years or as dates, in each possible order."""
-    if all(re.fullmatch(r"(19|20)\d\d", value) for value in values):
-        return [[(int(value) - 1969.5) * _YEAR for value in values]]
-    return list(read_dates(values).values()) if all(map(str.isdecimal, values)) else []
 
 
 def _from_path(read: Callable[[str], str], journey: Journey) -> str:
     return read(journey.source) if journey.from_file else "animal"
-
-
-def _mostly(test: Callable[[str], bool], values: list[str]) -> bool:
-    different = list(dict.fromkeys(values))[:100]
-    return 2 * sum(map(test, different)) >= len(different)
-
-
-def _is_number(values: list[str]) -> bool:
-    """Whether nearly all are numbers, alone or after one and the same word."""
-    uses = Counter(values)
-    numbers = [value for value in uses if whole_number(value) is not None]
-    prefixes = {value.rstrip("0123456789").casefold() for value in numbers}
-    return len(prefixes) == 1 and sum(map(uses.__getitem__, numbers)) > len(values) / 2
 
 
 def _could_be_names(values: set[str]) -> bool:
@@ -205,17 +204,3 @@ def _could_be_names(values: set[str]) -> bool:
     return not (
         any(re.fullmatch(r"-\d+|-?\d*[.,]\d+", v) for v in sample) or all(map(is_date, sample))
     )
-
-
-def _counter(scheme: Scheme, values: dict[Field, list[str]], when: list[Field]) -> Field | None:
-    """The part of the file names that counts journeys: by its word, its start, or as the last."""
-    ranks = {}
-    for path, own in values.items():
-        if not (path.in_folder or path in when) and _is_number(own):
-            word = own[0].rstrip("0123456789") or scheme.before(path)
-            first = min(n for n in map(whole_number, set(own)) if n is not None)
-            # ``bird_2`` is a bird if something else tells its files apart, and else its second file.
-            counts_animals = meanings(word).keys() & {"animal", "tag"} and len(values) > 1
-            if says_when(word) or (first < _MOST_RELEASES and not counts_animals):
-                ranks[path] = says_when(word), first <= 1, path.position
-    return max(ranks, key=ranks.__getitem__, default=None)

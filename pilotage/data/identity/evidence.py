@@ -43,6 +43,7 @@ class Evidence:
         self.journeys = journeys
         self.together = np.zeros(len(journeys), int)
         self.sites = divide(journey.site for journey in journeys)
+        self.files = divide(journey.source for journey in journeys)
         self.began = np.array([journey.began for journey in journeys])
         self.ended = np.array([journey.ended for journey in journeys])
 

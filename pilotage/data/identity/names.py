@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +11,11 @@ from pilotage.data.fields.dates import DATE, SPELLED_DATE
 from pilotage.data.io.cells import label
 from pilotage.data.io.files import stem
 
-_GLUED = re.compile(r"(.*[^\W\d])(\d+)")
+_GLUED = re.compile(r"(.*?[^\W\d]|.*\d(?=[-.]))([-.]?)(\d+)")
 _LAST_NUMBER = re.compile(r"\d+(?=\D*$)")
-_SEPARATORS = (r"[\W_]+", "_", "-", " ")
+# A hyphen parts two words, or a word and a date, but not a ring number such as K-07.
+_HYPHEN = r"(?<=[^\W\d]{2})[-.+](?=[^\W\d]{2})|[-.](?=\0)|(?<=\0)[-.]"
+_SEPARATORS = (rf"[-,]*[_ ][-_ ]*|{_HYPHEN}", "_", " ")
 
 
 class Field(NamedTuple):
@@ -120,17 +122,17 @@ def _differ(values: Iterable[str]) -> bool:
 def _splitter(names: list[str], one_each: bool) -> Callable[[str], list[str]]:
     """The way to part names that gives all as many parts: separators and parts by turns."""
     for separator in _SEPARATORS:
-        split = cache(lambda name, separator=separator: _pieces(name, separator))
-        counts = {len(split(name)) for name in names}
+        parted = [_pieces(name, separator) for name in names]
+        counts = set(map(len, parted))
         if len(counts) == 1 and (separator == _SEPARATORS[0] or counts != {3}):
-            glued = _ends_in_a_count([split(name)[1::2] for name in names], one_each)
-            return cache(lambda name: _unglued(split(name))) if glued else split
+            glued = _ends_in_a_count([pieces[1::2] for pieces in parted], one_each)
+            return cache(partial(_unglued if glued else _pieces, separator=separator))
     return cache(_head_and_tail)
 
 
 def _pieces(name: str, separator: str) -> list[str]:
     """A date stays whole."""
-    masked = SPELLED_DATE.sub(lambda date: "0" * len(date[0]), name)
+    masked = SPELLED_DATE.sub(lambda date: "\0" * len(date[0]), name)
     edges = [edge for gap in re.finditer(separator, masked) for edge in gap.span()]
     pieces = ["", *(name[a:b] for a, b in zip([0, *edges], [*edges, None], strict=True)), ""]
     return pieces if pieces[-2] or len(pieces) == 3 else pieces[:-2]
@@ -141,15 +143,18 @@ def _ends_in_a_count(parts: list[list[str]], one_each: bool) -> bool:
     found = [glued for own in parts if (glued := _GLUED.fullmatch(own[-1]))]
     if len(found) < len(parts) or any(p.isdecimal() or DATE.fullmatch(p) for p in parts[0][:-1]):
         return False
-    numbers = [glued[2] for glued in found]
+    numbers = [glued[3] for glued in found]
     counts = min(map(int, numbers)) <= 1 and len(set(numbers)) < len(set(map(tuple, parts)))
     dated = all(map(DATE.fullmatch, numbers))
-    return len({glued[1] for glued in found}) > 1 and (one_each or counts or dated)
+    # The same names in several folders are whole names, such as rings.
+    alone = one_each and len(set(map(tuple, parts))) == len(parts)
+    return len({glued[1] for glued in found}) > 1 and (alone or counts or dated)
 
 
-def _unglued(pieces: list[str]) -> list[str]:
+def _unglued(name: str, separator: str) -> list[str]:
+    pieces = _pieces(name, separator)
     found = _GLUED.fullmatch(pieces[-2])
-    return [*pieces[:-2], found[1], "", found[2], pieces[-1]] if found else pieces
+    return [*pieces[:-2], *found.groups(), pieces[-1]] if found else pieces
 
 
 def _head_and_tail(name: str) -> list[str]:

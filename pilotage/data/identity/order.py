@@ -1,9 +1,8 @@
 """The order of one animal's journeys where their rows have no dates."""
 
-import os
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,19 +76,13 @@ def _by_dates(journeys: list[Journey], texts: list[str], given: str | None) -> l
     """The journeys by the date in each one's text, if all have one and they differ."""
     readings = {o: days for o, days in read_dates(texts, given).items() if len(set(days)) > 1}
     ranks = [sorted(range(len(texts)), key=days.__getitem__) for days in readings.values()]
-    for rank in ranks[1:]:
-        if rank != ranks[0]:
-            moved = next(a for a, b in zip(ranks[0], rank, strict=True) if a != b)
-            example = next(
-                t
-                for t in [texts[moved], *texts]
-                if len({str(d) for d in read_dates([t]).values()}) > 1
-            )
-            place = (
-                "the file's name" if example in journeys[texts.index(example)].source else "a label"
-            )
-            doubt = f"day and month cannot be told apart in {place}, which changes the order of releases"
-            raise order_question(doubt, example, readings, files_phrase(j.source for j in journeys))
+    if any(rank != ranks[0] for rank in ranks):
+        odd = next(
+            n for n, days in enumerate(zip(*readings.values(), strict=True)) if len(set(days)) > 1
+        )
+        place = "the file's name" if texts[odd] in journeys[odd].source else "a label"
+        doubt = f"day and month cannot be told apart in {place}, which changes the order"
+        raise order_question(doubt, texts[odd], readings, files_phrase(j.source for j in journeys))
     return [journeys[n] for n in ranks[0]] if ranks else None
 
 
@@ -123,12 +116,14 @@ def _path(journey: Journey) -> str:
 
 
 def _own_paths(journeys: list[Journey]) -> list[str]:
-    """The paths without the folders that they share, nor a ring number that leads all names."""
+    """The paths without the folders and words that all begin with, such as a ring number."""
     paths = [_path(journey) for journey in journeys]
-    shared = re.match(
-        r"(?s)(.*[/\\])?((?:[^\W\d_]*\d{6}[\W_]|[^\W\d_]+[_ ])*)", os.path.commonprefix(paths)
-    )
-    return [path[len(shared[0]) if shared else 0 :] for path in paths]
+    words = [re.split(r"(?<=[/\\_ ])", path) for path in paths]
+    shared = [*takewhile(lambda same: len(set(same)) == 1, zip(*words, strict=False))]
+    # The parts of a date, as in 2021_05_14, stay together.
+    while shared and len(shared[-1][0]) <= 5 and shared[-1][0][:-1].isdecimal():
+        shared.pop()
+    return ["".join(own[len(shared) :]) for own in words]
 
 
 def _alphabetical(journeys: list[Journey]) -> bool:

@@ -36,7 +36,8 @@ def label(text: str) -> str:
 
 def folded(name: str) -> str:
     """A name without what typing varies: letter case, spaces, Unicode form, a last full stop."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(". ") or name
+    spaced = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", spaced).rstrip(". ") or name
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
