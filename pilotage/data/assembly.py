@@ -20,6 +20,7 @@ from pilotage.data.identity.releases import number_releases, place_unread
 from pilotage.data.identity.sites import Site, find_sites
 from pilotage.data.identity.spellings import one_spelling
 from pilotage.data.journeys import Journey, cut_journeys, unusable
+from pilotage.data.origins import Origins
 from pilotage.data.problems import Problem, files_phrase
 from pilotage.data.reading import Reading
 from pilotage.data.recordings import Recording
@@ -135,7 +136,7 @@ def _assemble(reading: Reading, order: str, settings: TrackSettings, in_doubt: b
             limits.check_count("journeys", len(study.journeys), limits.JOURNEYS)
     if manifest:
         study.problems += follow(manifest, listed, study.journeys)
-    study.attributes = _constant_columns(study.journeys, reading.origins.measured)
+    study.attributes = _constant_columns(study.journeys, reading.origins)
     _identify(study, settings)
     study.problems += check_places(places, study.journeys, str(settings.sites))
     reported = {(problem.file, problem.cause) for problem in reading.problems}
@@ -174,14 +175,15 @@ def _identify(study: Assembly, settings: TrackSettings) -> None:
     study.origins = {"animal": animals, "site": sorted(sites), "order": list(orders)}
 
 
-def _constant_columns(journeys: list[Journey], measured: set[str]) -> list[str]:
+def _constant_columns(journeys: list[Journey], origins: Origins) -> list[str]:
     """The columns that hold one value in each usable journey, other than its own labels."""
     marks = [journey.marks for journey in journeys if not journey.reason]
     changing = {name for own in marks for name, value in own.items() if value is None}
-    names = dict.fromkeys(name for own in marks for name, value in own.items() if value)
+    filled = {name for own in marks for name, value in own.items() if value}
+    names = [*filter(filled.__contains__, origins.headers), *sorted(filled - set(origins.headers))]
     roles = {j.headers.get(role) for j in journeys for role in ("animal", "site", "release")}
     groups = {journey.headers.get("group") for journey in journeys}
-    kept = (name for name in names if name not in changing | measured | roles | groups)
+    kept = (name for name in names if name not in changing | origins.measured | roles | groups)
     return [*["group"] * bool(groups - {None}), *kept]
 
 

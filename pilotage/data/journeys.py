@@ -61,7 +61,7 @@ class Journey:
         if header in self.marks:
             return self.marks[header] or ""
         if "+" in name:
-            return " ".join(filter(None, map(self.value, name.split("+"))))
+            return "_".join(filter(None, map(self.value, name.split("+"))))
         if name.endswith("#"):
             return unnumbered(self.value(name[:-1]))
         return next(

@@ -28,12 +28,14 @@ class Origins:
     ways : for time, position and encoding, how many tables had each source.
     headers : every header, and whether its column was used in some table.
     measured : the headers of columns that change too often to label journeys.
+    foreign : each text's words beyond ASCII, and their encoding unless it is Unicode's.
     results : the folders in which an earlier run's files were passed over.
     """
 
     ways: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     headers: dict[str, bool] = field(default_factory=dict)
     measured: set[str] = field(default_factory=set)
+    foreign: dict[bytes, str] = field(default_factory=dict)
     results: list[Path] = field(default_factory=list)
 
     def add(
@@ -54,6 +56,8 @@ class Origins:
         )
         self.ways["time"][_time_phrase(table, timing)] += 1
         self.ways["position"][f"{_columns(table, axes)}, {unit}"] += 1
+        if table.foreign:
+            self.foreign[table.foreign] = table.legacy_encoding
         if table.legacy_encoding:
             self.ways["encoding"][table.encoding] += 1
         judged = (*TIME_ROLES, *LABEL_ROLES, "millisecond", "utc_offset")

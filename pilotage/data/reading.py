@@ -15,7 +15,7 @@ from pilotage.data.identity.manifest import Manifest, is_manifest, read_manifest
 from pilotage.data.identity.names import shape
 from pilotage.data.identity.patterns import name_reader
 from pilotage.data.io.cells import listing, plain
-from pilotage.data.io.content import decode, load
+from pilotage.data.io.content import decode, detected, load
 from pilotage.data.io.files import ENDINGS, find_files
 from pilotage.data.io.gpx import GPX_NAMES, is_gpx, parse_gpx
 from pilotage.data.io.tables import Source, Table, parse_tables, read_tables
@@ -41,6 +41,7 @@ class Reading:
 
 def read_inputs(inputs: Inputs, settings: TrackSettings) -> Reading:
     """Read every input, going on past those that cannot be read."""
+    inputs = [inputs] if isinstance(inputs, str | Path | pd.DataFrame) else list(inputs)
     read_name = name_reader(settings.pattern)
     reading, strays, questions, fixes = Reading(), [], [], 0
     for name, source, chosen in _sources(inputs, settings, reading):
@@ -70,6 +71,11 @@ def read_inputs(inputs: Inputs, settings: TrackSettings) -> Reading:
         fixes += sum(len(recording.fate) for recording in recordings)
         limits.check_count("fixes", fixes, limits.FIXES)
         limits.check_count("journeys", len(reading.recordings), limits.JOURNEYS)
+    # A file with one name in it says little of its encoding; the files of a study share theirs.
+    foreign = reading.origins.foreign
+    differ = len(set(foreign.values())) > 1 and all(foreign.values())
+    if differ and (encoding := detected(b" ".join(foreign))):
+        return read_inputs(inputs, settings.model_copy(update={"encoding": encoding}))
     if questions:
         raise _one_of(questions)
     _sort_out(strays, reading)
@@ -117,10 +123,9 @@ def _marks(recording: Recording) -> set[str | tuple[str, str]]:
 
 
 def _sources(
-    inputs: Inputs, settings: TrackSettings, reading: Reading
+    given: list[Source], settings: TrackSettings, reading: Reading
 ) -> list[tuple[str, Path | pd.DataFrame, bool]]:
     """Each source once: its name, itself, and whether the user chose it rather than its folder."""
-    given = [inputs] if isinstance(inputs, str | Path | pd.DataFrame) else list(inputs)
     if settings.journeys:
         reading.manifest = read_manifest(settings.journeys, settings.encoding)
     sources: dict[object, tuple[str, Path | pd.DataFrame, bool]] = {}

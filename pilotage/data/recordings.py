@@ -1,5 +1,6 @@
 """Tables as recordings: the rows of one animal, or of one release where the table says so."""
 
+import re
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -11,7 +12,14 @@ from pilotage.data.fields.clocks import Timing, find_clock
 from pilotage.data.fields.columns import NotATrack, Roles, find_roles, mapped
 from pilotage.data.fields.dates import ORDERS, Clock
 from pilotage.data.fields.handovers import Movement
-from pilotage.data.fields.headers import AXES, LABEL_ROLES, TIME_ROLES, is_movebank, meanings
+from pilotage.data.fields.headers import (
+    AXES,
+    LABEL_ROLES,
+    TIME_ROLES,
+    is_movebank,
+    meanings,
+    says_identifier,
+)
 from pilotage.data.fields.labels import Labels, Marks, coded, is_sparse
 from pilotage.data.fields.numerals import Context
 from pilotage.data.fields.positions import are_degrees, in_degrees, metres_in, read_points
@@ -71,6 +79,9 @@ def read_recordings(
     """The recordings in a table whose file name gave the labels `named`, and what to report."""
     mapping = settings.columns
     table = stacked(table, mapping)
+    for key, value in table.preamble().items():
+        if meanings(key).keys() & {"animal", "tag"} or says_identifier(key):
+            table = table.with_column(f"{key} (above)", value)
     roles = find_roles(table, mapping)
     table, problems = _deployed(_without_cut_cell(table), roles)
     if not len(table):
@@ -88,8 +99,8 @@ def read_recordings(
     orders = clock.orders() if clock else frozenset(ORDERS)
     labels = _labels(table, roles, mapping, points, timing)
     headers = {role: table.names[column] for role, column in labels.roles.items()}
-    parts = [mapping.get(role, "").split("+") for role in ("animal", "release")]
-    splitting = [table.find(name) for own in parts if len(own) > 1 for name in own]
+    composed = [mapping[role] for role in ("animal", "release") if role in mapping]
+    splitting = [table.find(name) for given in composed for name in given.split("+")]
     told = "animal" in mapping or "animal" in named or settings.one_animal
     told = told or is_movebank(headers.get("animal", ""))
     recordings = []
@@ -102,6 +113,8 @@ def read_recordings(
             continue
         # The pattern is the user's own word, unless the column tells rows of the file apart.
         own = {r: text for r, text in group.labels.items() if r not in named or r in group.varying}
+        if table.sheet_number and not re.search(r"\d", table.sheet):
+            own = {"track": str(table.sheet_number)} | own
         sources = {r: header for r, header in headers.items() if r in own or r == "group"}
         fixes = points[:, rows], fate[rows], lines, clock and clock[rows], orders, group.marks
         recordings.append(Recording(table.name, part, named | own, *fixes, sources))

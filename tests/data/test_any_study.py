@@ -68,7 +68,7 @@ DATED = [
     lambda t: {"time": since(t, "1970", "ms").astype(int)},
     lambda t: {"datenum": 1, "time": since(t, "1970", "D") + 719_529},
     lambda t: {"timestamp": t.dt.strftime("%Y%m%d%H%M%S")},
-    lambda t: {"ts": since(t, "1970", "s").astype(int)},
+    lambda t: {"Stempel": since(t, "1970", "s").astype(int)},
     lambda t: {"time": (t + pd.Timedelta("9h")).dt.strftime("%F %T JST")},
     lambda t: {"time": (t - pd.Timedelta("5h")).astype(str), "tz": "Etc/GMT+5"},
     lambda t: {"time": (t + pd.Timedelta("8h")).dt.strftime("%F %T SGT")},

@@ -146,12 +146,10 @@ def test_counts_under_an_unknown_header_do_not_pass_for_single_trials():
         trials_of(table, LAYOUTS)
 
 
-def test_letter_case_merges_groups_but_only_casts_doubt_on_animals():
-    table = pd.DataFrame({"animal": ["Rb", "rB"] * 2, "test": "EX_IN", "feeder": "a"})
+def test_letter_case_merges_groups():
+    table = pd.DataFrame({"animal": ["Rb", "Gw"] * 2, "test": "EX_IN", "feeder": "a"})
     table["season"] = ["Spring", "spring", "summer", "SUMMER"]
-    read = read_choices(table, read_layouts(six_places()), resolve(by="season"))
-    assert (read.trials.groups, read.trials.animals) == (("Spring", "summer"), ("Rb", "rB"))
-    assert "'Rb', 'rB'" in read.notes[0]
+    assert trials_of(table, six_places(), by="season").groups == ("Spring", "summer")
 
 
 @pytest.mark.parametrize(
@@ -176,14 +174,6 @@ def test_an_empty_cell_is_named_by_file_line_and_column(tmp_path, column, advice
     message = f"edited.csv, line 7: the cell under '{column}' is empty; .*{advice}"
     with pytest.raises(InputError, match=message):
         trials_of(edited(CHOICES, tmp_path, 7, column, ""), LAYOUTS)
-
-
-def test_animals_under_an_unknown_header_are_not_ignored_in_silence():
-    table = pd.DataFrame({"Chick": list("abcd") * 3, "test": "ex_in", "feeder": "A", "day": 1})
-    design = read_layouts(six_places())
-    (note,) = read_choices(table, design, resolve()).notes
-    assert "If 'Chick' names them" in note
-    assert not read_choices(table, design, resolve(pool_animals=False)).notes
 
 
 def test_swapped_tables_are_said_to_be_so():

@@ -58,3 +58,9 @@ def test_a_named_coordinate_system_is_converted_unless_tracks_are_planar(saved):
 def test_bad_files_are_refused(saved, document, message):
     with pytest.raises(InputError, match=message):
         read_features(saved(document))
+
+
+def test_a_polygon_that_crosses_itself_keeps_both_lobes_and_heights_may_be_missing(saved):
+    ring = [[0, 0, 5], [2, 2], [2, 0, 7], [0, 2], [0, 0]]
+    shapes = read_features(saved({"type": "Polygon", "coordinates": [ring]}), planar=True)
+    assert shapely.area(shapes["geometry"].to_numpy()).tolist() == [1, 1]

@@ -9,7 +9,7 @@ import pytest
 
 from pilotage.data import limits
 from pilotage.data.tracks import read_tracks
-from pilotage.errors import InputError
+from pilotage.errors import InputError, Question
 from tests.data.spellings import HOME, flight, logged, path, releases, save
 
 START = (51.80696, -1.34900)
@@ -29,9 +29,7 @@ def three():
 
 def test_day_and_month_in_doubt_stop_the_study_if_the_order_depends_on_them(tmp_path):
     save(tmp_path, dated("03/04/2021", "04/03/2021"))
-    with pytest.raises(
-        InputError, match=r"a\.csv, line 2: day and month .*03/04/2021.*--date-order"
-    ):
+    with pytest.raises(Question, match=r"(?s)a\.csv, line 2.*03/04/2021.*date_order='mdy'"):
         read_tracks(tmp_path)
     assert releases(read_tracks(tmp_path, date_order="dmy"))["a.csv"] == ("kim", 2)
     assert releases(read_tracks(tmp_path, date_order="mdy"))["a.csv"] == ("kim", 1)
@@ -63,7 +61,7 @@ def test_files_that_disagree_on_the_order_settle_nothing(tmp_path):
 
 
 def test_two_digit_years_may_come_first(tmp_path):
-    with pytest.raises(InputError, match="--date-order dmy or ymd"):
+    with pytest.raises(InputError, match=r"(?s)2030-05-21.*date_order='dmy'.*date_order='ymd'"):
         read_tracks(save(tmp_path, dated("21/05/30", "21/06/02")))
 
 
@@ -186,7 +184,7 @@ def test_a_file_without_dates_among_names_that_are_out_of_order(tmp_path):
         (flight(), {"columns": "height=3"}, "'height' is not a role"),
         (flight(), {"columns": "latitude=north"}, "no column 'north'"),
         (flight().set_axis(["t", "y", "x"], axis=1), {}, "look like degrees"),
-        (flight().assign(lat=1.0), {}, "could both be the latitude"),
+        (flight().assign(lat=lambda t: t.latitude + 1), {}, "could both be the latitude"),
     ],
 )
 def test_bad_input(tmp_path, table, options, message):

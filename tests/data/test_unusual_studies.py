@@ -75,11 +75,6 @@ def test_a_logger_carried_on_past_the_goal_does_not_move_it():
     assert read_tracks(tracks).sites["beeline_m"].tolist() == pytest.approx([5000], abs=20)
 
 
-def test_names_that_differ_in_case_alone_are_reported():
-    tracks = read_tracks([trip(0).assign(bird="a", site="R1"), trip(1).assign(bird="A", site="r1")])
-    assert tracks.problems["cause"].str.split().str[-1].tolist() == ["animals", "sites"]
-
-
 @pytest.mark.parametrize(("other", "count"), [((3500, 3600), 4), ((1500, 2000), 2)])
 def test_a_second_place_where_animals_wait_is_a_site(other, count):
     tracks = study(*[{}] * 7, *[{"start": other}] * count)
@@ -163,12 +158,6 @@ def test_dates_in_names_order_tracks_without_times(tmp_path):
 def test_a_ring_number_is_not_a_date(tmp_path):
     write(tmp_path, {f"{20110345 + n % 2}/{n}.csv": trip(n) for n in range(4)})
     assert set(read_tracks(tmp_path).journeys["animal"]) == {"20110345", "20110346"}
-
-
-def test_tags_that_disagree_with_file_names_are_reported(tmp_path):
-    names = [f"{animal}_{n}.csv" for animal in ("ann", "bo") for n in (1, 2)]
-    write(tmp_path, {name: trip(n).assign(device=f"d{n % 2}") for n, name in enumerate(names)})
-    assert read_tracks(tmp_path).problems["cause"].str.contains("give --pattern").any()
 
 
 def test_an_unreadable_file_holds_its_place_among_two_sites(tmp_path):

@@ -63,12 +63,15 @@ def _without_jumps(times: np.ndarray, points: np.ndarray, zero: float) -> np.nda
     if np.abs(gaps).max() < _HOUR / 2:
         return times
     tick, shifts = np.median(np.abs(gaps[gaps != 0])), np.zeros(len(gaps))
+    moved = steps(points)
+    ordinary = moved <= 5 * np.maximum(np.roll(moved, 1), np.roll(moved, -1))
     for shift in (DAY, ROLLOVER, -ROLLOVER):
         shifts[(gaps + shift > 0) & (gaps + shift < np.clip(3 * tick, _HOUR, DAY / 2))] = shift
+    # A track that is elsewhere, and not at midnight, is another journey from the day before.
+    at_midnight = -(zero + times[:-1]) % DAY <= gaps + DAY
+    shifts[(shifts == DAY) & ~ordinary & ~at_midnight] = 0
     if tick <= 600:
         # Clocks change on the hour, while the animal moves on by an ordinary step.
-        moved = steps(points)
-        ordinary = moved <= 5 * np.maximum(np.roll(moved, 1), np.roll(moved, -1))
         to_the_hour = -(zero + times[:-1]) % _HOUR
         for shift in (_HOUR, -_HOUR):
             mended = gaps + shift

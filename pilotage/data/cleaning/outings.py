@@ -95,7 +95,7 @@ def _restarts(times: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def _relabelled(points: np.ndarray, changes: np.ndarray) -> np.ndarray:
     """Of the fixes at which a label changes, those to which the animal was carried."""
-    cuts = _leaps(points, changes)
+    cuts = _leaps(points, changes, np.maximum)
     if not cuts.size:
         return cuts
     stages = _Stages(points, cuts)
@@ -148,7 +148,7 @@ def _between_journeys(points: np.ndarray, seconds: np.ndarray, pauses: np.ndarra
 
     These need no scale, so sites may lie at any distances from each other.
     """
-    cuts = _leaps(points, pauses)
+    cuts = _leaps(points, pauses, np.minimum)
     if not cuts.size:
         return cuts
     stages = _Stages(points, cuts)
@@ -158,14 +158,14 @@ def _between_journeys(points: np.ndarray, seconds: np.ndarray, pauses: np.ndarra
     return cuts[stages.apart() & mostly_off & (recurs[:-1] | recurs[1:])]
 
 
-def _leaps(points: np.ndarray, fixes: np.ndarray) -> np.ndarray:
-    """Those of the fixes that lie far from the one before, and leave room for journeys."""
+def _leaps(points: np.ndarray, fixes: np.ndarray, combine: np.ufunc) -> np.ndarray:
+    """The fixes reached by a step far beyond the larger, or smaller, of those on its two sides."""
     fixes = np.unique(fixes[(fixes >= FEWEST_FIXES) & (fixes <= points.shape[1] - FEWEST_FIXES)])
     if not fixes.size:
         return fixes
     moved = steps(points)
-    nearby = np.maximum(moved[fixes - 3], moved[fixes + 1])
-    return fixes[moved[fixes - 1] > _LEAP * np.maximum(nearby, median(moved))]
+    before, after = (np.maximum(moved[fixes + a], moved[fixes + b]) for a, b in ((-3, -2), (0, 1)))
+    return fixes[moved[fixes - 1] > _LEAP * combine(before, after)]
 
 
 class _Stages:
@@ -176,7 +176,9 @@ class _Stages:
         self.starts, self.ends = points[:, self.firsts], points[:, self.lasts]
         self.spans = distance(self.starts, self.ends)
         self.jumps = distance(self.ends[:, :-1], self.starts[:, 1:])
-        least = max(3 * median(steps(points)), 0.01 * np.ptp(points, axis=1).max())
+        flown = np.append(0, steps(points).cumsum())
+        step = (flown[self.lasts] - flown[self.firsts]) / np.maximum(self.lasts - self.firsts, 1)
+        least = np.maximum(3 * step, 0.01 * np.ptp(points, axis=1).max())
         box = np.maximum.reduceat(points, self.firsts, 1) - np.minimum.reduceat(
             points, self.firsts, 1
         )

@@ -64,9 +64,8 @@ def _read(source: str | Path | pd.DataFrame, design: Design, settings: CueSettin
     whole = columns.read(source, lambda head: plain(head) in known, "choices", settings)
     whole, reshaped = lengthened(whole, design)
     table = whole.take(picked(whole, settings.where if len(whole) else (), settings.date_order))
-    none = InputError(
-        f"{table.name}: there are no trials{' with ' * bool(settings.where)}{' and '.join(settings.where)}"
-    )
+    chosen = f" with {' and '.join(settings.where)}" if settings.where else ""
+    none = InputError(f"{table.name}: there are no trials{chosen}")
     if not len(table):
         raise none
     # The columns that a wide sheet was turned into need no finding.
@@ -83,6 +82,7 @@ def _read(source: str | Path | pd.DataFrame, design: Design, settings: CueSettin
     picking = {table.names[n] for n, sign in conditions if n is not None}
     sorting = {table.names[n] for n, sign in conditions if n is not None and sign != "!="}
     free = [head for head in values.heads if head not in (test, feeder, counted, *sorting)]
+    free = [head for head in free if plain(head) not in (*columns.FEEDER, *COUNT)]
     named = (
         animal_columns(values, free, counts, given, settings.by) if settings.pool_animals else ()
     )
@@ -178,7 +178,7 @@ def _animals(
     if heads:
         parts = (columns.labels(table, head, fold=False) for head in heads)
         cells = [pa.array([label(name) for name in names]).take(codes) for names, codes in parts]
-        typed, codes = distinct(pc.binary_join_element_wise(*cells, " "))
+        typed, codes = distinct(pc.binary_join_element_wise(*cells, "_"))
         spelled = one_spelling(typed, "animal", similar, table.name)
         names, merged = distinct(pa.array([spelled[name] for name in typed]))
         animal = merged[codes]

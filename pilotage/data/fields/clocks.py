@@ -1,12 +1,13 @@
 """Which columns tell the time of a fix, where a table has several clocks or names none."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pilotage.data.fields.columns import Roles, mapped
-from pilotage.data.fields.dates import Clock, is_date
+from pilotage.data.fields.dates import DAY, Clock, is_date
 from pilotage.data.fields.headers import TIME_ROLES, is_movebank, meanings
 from pilotage.data.fields.numerals import Context, is_unix, unit_named
 from pilotage.data.fields.times import read_clock
@@ -48,6 +49,7 @@ def find_clock(
         if clock and _is_credible(clock, rank, about.points):
             found.append(Timing(clock, own | extras, rank))
     if len(found) > 1 or errors:
+        found = [_sharpened(timing, found) for timing in found]
         running = [timing for timing in found if timing.clock.runs]
         found = [timing for timing in running if timing.clock.dated] or running or found
         if errors and not running:
@@ -125,11 +127,22 @@ def _is_credible(clock: Clock, rank: int, points: np.ndarray) -> bool:
     gaps = np.diff(times)
     rising, falling = np.count_nonzero(gaps > 0), np.count_nonzero(gaps < 0)
     if min(rising, falling) <= max(rising, falling) / 4:
-        return clock.runs or rank < _UNNAMED
+        return clock.runs and bool(rank != _IN_PARTS or rising + falling > len(gaps) / 2)
     in_order = points[:, np.argsort(times, kind="stable")]
     return clock.runs and np.nansum(steps(in_order)) <= np.nansum(steps(points)) * (
         1.2 if rank < _UNNAMED else 0.5
     )
+
+
+def _sharpened(timing: Timing, found: list[Timing]) -> Timing:
+    """A date and time that was cut to the minute, with the seconds of a time of day beside it."""
+    clock = timing.clock
+    for other in found if clock.dated and not (clock.seconds % 60).any() else ():
+        extra = (other.clock.seconds - clock.seconds + 60) % DAY - 60
+        if not (other.clock.dated or other.clock.elapsed or (np.abs(extra) >= 60).any()):
+            roles = timing.roles | {"second": other.roles.get("time", 0)}
+            return Timing(replace(clock, seconds=clock.seconds + extra), roles, timing.rank)
+    return timing
 
 
 def _choose(table: Table, found: list[Timing]) -> Timing:

@@ -22,7 +22,13 @@ class NotATrack(InputError):
 
 def mapped(table: Table, mapping: dict[str, str]) -> Roles:
     """The columns that the user named, of those that this table has."""
-    found = {role: table.find(name) for role, name in mapping.items() if name and role in SPELLINGS}
+    given = {role: name for role, name in mapping.items() if name and role in SPELLINGS}
+    # ``a+b`` and ``a#`` are worked out for each journey.
+    found = {
+        role: table.find(name)
+        for role, name in given.items()
+        if name in table.names or not set(name) & set("+#")
+    }
     return {role: column for role, column in found.items() if column is not None}
 
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from pilotage.data.fields.dates import order_question, read_dates
+from pilotage.data.fields.dates import DATE, order_question, read_dates
 from pilotage.data.io.cells import as_numbers, distinct, folded, listing
 from pilotage.data.io.tables import Table
 from pilotage.errors import InputError

@@ -16,11 +16,26 @@ from pilotage.errors import Answer, Question
 ORDERS = ("dmy", "mdy", "ymd")
 DAY = 86_400.0
 ROLLOVER = 1024 * 7 * DAY  # GPS counts weeks in ten bits
-MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_YEAR, _MONTH = r"(?:19|20)\d\d", rf"(?:{MONTHS})[a-z]*"
+# How each month's name begins in English, and in other languages of western Europe.
+_MONTHS = [
+    "jan|ene|gen",
+    "feb|fév|fev",
+    "mar|mär|mrz|mrt|maa",
+    "apr|avr|abr",
+    "may|mai|mag|mei",
+    "jun|juin|giu",
+    "jul|juil|lug",
+    "aug|aoû|aou|ago",
+    "sep|set",
+    "oct|okt|ott|out",
+    "nov",
+    "dec|dez|déc|dic",
+]
+MONTHS = "|".join(_MONTHS)
+_YEAR, _MONTH = r"(?:19|20)\d\d", rf"(?:{MONTHS})[^\W\d_]{{0,7}}"
 _SPELLED = (
     rf"{_YEAR}[-._/ ][01]?\d[-._/ ][0-3]?\d|[0-3]?\d[-._/ ][0-3]?\d[-._/ ]{_YEAR}"
-    rf"|\d\d?/\d\d?/\d\d|\d\d-\d\d-\d\d|\d\d\.\d\d\.\d\d"
+    rf"|\d\d?/\d\d?/\d\d|\d\d-\d\d-\d\d|\d\d_\d\d_\d\d|\d\d\.\d\d\.\d\d"
     rf"|[0-3]?\d[-._ ]*{_MONTH}[-._ ,]*(?:{_YEAR}|\d\d)|{_YEAR}[-._ ]*{_MONTH}[-._ ]*[0-3]?\d"
     rf"|{_MONTH}[-._ ]*[0-3]?\d[-._ ,]+{_YEAR}"
 )
@@ -30,6 +45,9 @@ DATE = re.compile(
     rf"(?i)(?<!\d)(?P<date>{_SPELLED}|{_DIGITS})(?:\D?[0-2]\d\D?[0-5]\d(?:\D?[0-5]\d)?)?(?!\d)"
 )
 """A date within a name or a label, with the time that may follow it."""
+_YEARLESS = re.compile(
+    rf"(?i)(?<!\d)(?:\d\d[-./]\d\d|\d\d?[-. ]*{_MONTH}|(?<![a-z]){_MONTH}[-. ]*\d\d?)(?!\d)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,12 +142,18 @@ def is_date(text: str, whole: bool = False) -> bool:
     """Whether a text holds a date with separators or a month's name; if `whole`, little else."""
     found = SPELLED_DATE.search(text)
     rest = text.replace(found[0], "") if found else ""
-    return bool(found) and not (whole and rest.strip(" T0:.Z"))
+    valid = found and any(not np.isnan(midnight(found[0], order)) for order in ORDERS)
+    return bool(valid) and not (whole and rest.strip(" T0:.Z"))
 
 
 def is_digit_date(text: str) -> bool:
-    """Whether a label is a date in eight digits."""
-    return len(text) == 8 and text.isdecimal() and bool(read_dates([text]))
+    """Whether a label is a date in six or eight digits."""
+    return len(text) in (6, 8) and text.isdecimal() and bool(read_dates([text]))
+
+
+def with_year(text: str) -> str:
+    """A text with a leap year after its day and month, such as ``16.05``, if it has no date."""
+    return text if DATE.search(text) else _YEARLESS.sub(r"\g<0> 2000 ", text, count=1)
 
 
 def read_dates(texts: Sequence[str], given: str | None = None) -> dict[str, list[float]]:
@@ -180,9 +204,13 @@ def span_of(dates: Iterable[str], order: str) -> float:
     return max(known, default=0) - min(known, default=0)
 
 
+def _in_english(month: re.Match[str]) -> str:
+    return next(own[:3] for own in _MONTHS if re.match(own, month[0], re.IGNORECASE))
+
+
 def _parse(text: str, order: str) -> date:
-    if re.search("[A-Za-z]{3}", text):
-        text = text.replace("_", " ")
+    if re.search(r"[^\W\d_]{3}", text):
+        text = re.sub(rf"(?i)(?<![^\W\d_]){_MONTH}", _in_english, text).replace("_", " ")
         # A date is complete if the default that would fill its gaps makes no difference.
         first, second = (
             dateutil.parser.parse(text, default=datetime(year, n, n), dayfirst=True).date()

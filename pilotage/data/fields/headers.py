@@ -8,10 +8,12 @@ from pilotage.data.io.units import METRES, PIXELS, SECONDS, unit_in
 from pilotage.errors import InputError
 
 _DEGREES = "(location|gps|decimal|position|wgs84)?({})(decimal|dec)?(deg|degrees|dd|o)?(wgs84)?{}"
-_LATITUDE = "lat|latitude|latitud|latitudine|breite|breitengrad"
-_LONGITUDE = "lon|long|lng|longitude|longitud|longitudine|lange|langengrad"
+_LATITUDE = "lat|latitude|latitud|latitudine|breite|breitengrad|широта"
+_LONGITUDE = "lon|long|lng|longitude|longitud|longitudine|lange|langengrad|долгота"
 _LENGTH = f"((in)?({'|'.join([*METRES, *PIXELS])}))?"
-_AXIS = "(pos|position|utm|coord|centroid)?{}(pos|position|coord|coordinate|utm|center|centre)?"
+_AXIS = (
+    "(pos|position|utm|point|coords?|centroid)?{}(pos|position|coord|coordinate|utm|center|centre)?"
+)
 _ID = "(id|name|no|nr|number|code)?"
 _UTC, _LOCAL = "(utc|gmt|gps)?", "(local|bst|cet|cest|lt)?"
 _STAMP = "(timestamps?|date(and)?time|acquisitiontime)"
@@ -40,12 +42,12 @@ SPELLINGS = {
         _LOCAL + _TIME + _LOCAL,
         f"(t|{_TIME}|elapsed|elapsedtime|timeelapsed){_UNIT}",
     ],
-    "year": ["year|yyyy|yr"],
-    "month": ["month|mon"],
-    "day": ["day"],
-    "hour": ["hours?|hr|hh"],
-    "minute": ["minutes?|min"],
-    "second": ["seconds?|secs?|ss"],
+    "year": ["year|yyyy|yr|jahr|annee|ano|anno"],
+    "month": ["month|mon|monat|mois|mes|mese"],
+    "day": ["day", "tag|jour|dia|giorno"],
+    "hour": ["hours?|hr|hh|stunde"],
+    "minute": ["minutes?|min|minuto"],
+    "second": ["seconds?|secs?|ss|sekunde|seconde|segundo"],
     "millisecond": ["milliseconds?|ms|msec"],
     "utc_offset": ["(utc|gmt)offset|timezone|tz"],
     "animal": [
@@ -85,6 +87,7 @@ CUE_ROLES = (
 )
 _SHORT = {"lat": "latitude", "lon": "longitude", "long": "longitude", "datetime": "timestamp"}
 _WHEN = "release flight journey trial trip run session block order day week month year date time"
+_DAYS = "monday tuesday wednesday thursday friday saturday sunday first second third fourth fifth"
 _HOW = "experiment season phase stage treatment condition weather wind observer note comment"
 _IDENTIFYING = {"id", "name", "no", "nr", "number", "code", "identifier"}
 
@@ -104,13 +107,16 @@ def check_mapping(mapping: dict[str, str]) -> dict[str, str]:
 def meanings(name: str) -> dict[str, int]:
     """The roles that a header could have, each with its rank among that role's spellings."""
     letters = plain(name[:100]).replace("_", "")
-    return {
+    found = {
         role: rank
         for role, spellings in SPELLINGS.items()
         for rank, spelling in reversed(list(enumerate(spellings)))
         if re.fullmatch(spelling, letters.rstrip("0123456789") if role in AXES else letters)
         or re.fullmatch(spelling, letters)
     }
+    # A time in a unit that is not known is still a time.
+    bare = re.fullmatch(r"(.*?)[(\[].*[)\]]\s*", name)
+    return found or ({"time": 3} if bare and "time" in meanings(bare[1]) else {})
 
 
 def telling(cell: str, mapping: dict[str, str]) -> int:
@@ -132,6 +138,12 @@ def is_movebank(name: str) -> bool:
 def says_when(name: str) -> bool:
     """Whether a header, or a part of a file's name, speaks of an occasion: ``Session no``."""
     return _has_word(name, _WHEN)
+
+
+def is_occasion(name: str) -> bool:
+    """Whether a name is an occasion and no more: ``week 2``, ``Monday``, but not ``anna day 2``."""
+    own = re.findall(r"[^\W\d_]+", "_".join(words(name)))
+    return bool(own) and all(_has_word(word, f"{_WHEN} {_DAYS}") for word in own)
 
 
 def says_circumstance(name: str) -> bool:

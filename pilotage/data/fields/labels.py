@@ -223,11 +223,11 @@ def _without(column: Coded, remarks: np.ndarray) -> Coded:
 
 
 def _heads_blocks(column: Coded) -> bool:
-    """Whether a column begins with a label, and then holds one only where it changes."""
+    """Whether a column begins with a label, and then holds one only now and then."""
     blank = column.blank()
     if blank[0] or not blank.any():
         return False
-    return bool(np.diff(column.codes[~blank]).all()) and is_sparse(column)
+    return bool((np.diff(np.flatnonzero(~blank)) >= FEWEST_FIXES).all())
 
 
 def _filled(column: Coded, animal: np.ndarray, whole: bool) -> Coded:

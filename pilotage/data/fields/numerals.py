@@ -18,6 +18,8 @@ _SHORTEST_TRACK = 2.0  # seconds
 _SHORTEST_TICK = 0.005  # seconds; finer steps far from zero are days
 _TRACKING_ERA = (4.7e8, 2.9e9)  # 1985 to 2061, in seconds from 1970
 _DAY_COUNTS = {"spreadsheet days": 25_569, "MATLAB days": 719_529, "Julian days": 2_440_587.5}
+_DAY_COUNTS |= {"modified Julian days": 40_587, "days from 1970": 0}
+_TICKS_TO_1970 = 621_355_968e9  # .NET counts 100 ns from the year 1
 _RUN_TOGETHER = {
     10: ["%y%m%d%H%M"],
     12: ["%Y%m%d%H%M", "%y%m%d%H%M%S", "%d%m%y%H%M%S", "%m%d%y%H%M%S"],
@@ -84,11 +86,13 @@ def read_numbers(
     about : the fixes, whose speed rules units out.
     is_date, beside_date : whether the header speaks of dates, or another column holds them.
     """
+    speed = _speed(values, about.points)
+    if not unit and speed * 1e9 > _IMPOSSIBLE and _in_era(ticks := (values - _TICKS_TO_1970) / 1e7):
+        return Clock(ticks, True, note=".NET ticks")
     if clock := next(_counts_from_1970(values, unit), None):
         return clock
     known = np.unique(values[np.isfinite(values)])
     tick = np.median(np.diff(known)) if len(known) > 1 else 1
-    speed = _speed(values, about.points)
     too_fast = speed > _IMPOSSIBLE and (about.in_metres or tick < _SHORTEST_TICK / 5)
     if unit == DAY or (not unit and (is_date or too_fast or tick < _SHORTEST_TICK)):
         for name, zero in _DAY_COUNTS.items():
@@ -96,7 +100,9 @@ def read_numbers(
                 return Clock(seconds, True, note=name)
     if not unit and known[-1] < 1 and beside_date and tick < _SHORTEST_TICK:
         return Clock(np.round(values * DAY, 3), False, note="shares of a day")
-    if not unit and beside_date and known[-1] >= 100 and _is_time_of_day(known):
+    # Seconds would not skip from 59 to 100.
+    skips = tick < 40 and known[-1] // 100 > known[0] // 100
+    if not unit and (skips or (beside_date and known[-1] >= 100)) and _is_time_of_day(known):
         seconds = values // 1e4 * 3600 + values % 1e4 // 100 * 60 + values % 100
         return Clock(seconds, False, note="hhmmss")
     unit = unit or _only_unit(known, tick, speed, too_fast)

@@ -10,7 +10,7 @@ from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.dates import Clock
 from pilotage.data.fields.numerals import FASTEST_ANIMAL
 from pilotage.data.geometry import steps, to_points
-from pilotage.data.io.cells import as_numbers, matches, plain
+from pilotage.data.io.cells import as_numbers, matches, plain, words
 from pilotage.data.io.geometries import UNREFERENCED
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import METRES, PIXELS
@@ -74,11 +74,24 @@ def _holds_sides(table: Table, column: int, letters: str) -> bool:
 def metres_in(table: Table, column: int, given: str | float | None) -> float | None:
     """The metres in a column's unit, from the file or else the user; None if neither says."""
     unit = re.sub(r"^\w*(x|y|ing|pos|coord)(?=(mm|cm|km|m)$)", "", table.unit(column))
-    size = METRES.get(unit) or (METRES[given] if isinstance(given, str) else given)
+    size = (
+        METRES.get(unit)
+        or _stated_unit(table)
+        or (METRES[given] if isinstance(given, str) else given)
+    )
     name = table.names[column]
     if not size and (unit in PIXELS or name in table.units or name.endswith((")", "]"))):
         raise unit_question(table, f"x and y are in {unit!r}, which is no known length")
     return size
+
+
+def _stated_unit(table: Table) -> float | None:
+    """The length that a column of units holds, or a line over the header."""
+    stated = table.preamble() | {
+        name: str(column[0]) for name, column in zip(table.names, table.columns, strict=True)
+    }
+    units = (plain(text) for name, text in stated.items() if {"unit", "units"} & set(words(name)))
+    return next(filter(None, map(METRES.get, units)), None)
 
 
 def unit_question(table: Table, doubt: str) -> Question:

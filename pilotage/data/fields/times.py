@@ -19,7 +19,7 @@ from pilotage.errors import Answer, Question
 
 _STAMP = (
     r"(?i)^(?P<before>|.*?[^\d:])(?P<hour>\d{1,3}):(?P<minute>[0-5]?\d)"
-    r"(?::(?P<second>[0-6]?\d)(?:[.,:](?P<fraction>\d+))?)?\s*(?P<half>[ap]\.?m\.?)?\s*[(\[]?"
+    r"(?::(?P<second>[0-6]?\d)(?:[.,:](?P<fraction>\d+))?)?\s*(?P<half>[ap]\.? ?m\b\.?)?\s*[(\[]?"
     r"(?P<zone>[a-z]+(?:/[\w+-]+)+|[a-z]{0,5}\s*(?:[-+]\d\d?(?::?\d\d)?)?)[)\]]?"
     r"(?P<after>[\s,].*)?$"
 )
@@ -119,6 +119,9 @@ def _column(
     if is_date and re.fullmatch(_DATE_ALONE, sample) and (days := _from_dates(cells)):
         return days
     text = as_ascii(cells)
+    for beside in table.columns[column + 1 : column + 2]:
+        if str(beside[0]).strip().upper() in ("AM", "PM"):
+            text = pc.binary_join_element_wise(text, as_ascii(beside), " ")
     if re.fullmatch(r"\d\d?:\d\d[.,]\d", sample):
         cause = (
             "has lost its date and hour, as happens when a spreadsheet saves a time with "
@@ -177,7 +180,7 @@ def _from_numbers(
     values = as_numbers(table.cells(column))
     if not np.isfinite(values).any():
         return None
-    calendar = is_date and "stamp" not in plain(table.names[column])
+    calendar = is_date and not re.search("stamp|^(utc|gmt)$", plain(table.names[column]))
     if calendar and 6e4 < np.nanmedian(values) < 1e8 and not (values % 1 > 0).any():
         return None
     unit = unit_named(table.unit(column)) or SECONDS.get(about.unit or "")

@@ -32,7 +32,7 @@ def zone_of(name: str, longitude: float, given: str | None) -> Zone:
     if given:
         return _given(given)
     guess = [] if np.isnan(longitude) else [round(longitude / 15) * _HOUR]
-    offsets = dict.fromkeys([*map(float, found or guess), 0.0])
+    offsets = dict.fromkeys([*(_database()[1].get(name.upper()) or guess), 0.0])
     answers = [
         Answer(
             f"it is {spelled(o)}" if o else "take the times as written", {"timezone": spelled(o)}

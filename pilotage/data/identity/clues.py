@@ -138,16 +138,30 @@ class Clues:
         journeys = self.evidence.journeys
         tags = {journey.headers.get("tag") for journey in journeys}
         fields = {name for journey in journeys for name in journey.labels} - set(LABEL_ROLES[:-1])
-        for header in dict.fromkeys([*self.attributes, *sorted(fields)]):
+        releases = {
+            journey.headers["release"] for journey in journeys if "release" in journey.headers
+        }
+        for header in dict.fromkeys([*self.attributes, *sorted(fields | releases)]):
             name = partial(Journey.value, name=header)
             values = set(map(name, journeys))
             if any(map(is_placeholder, values)) or not _could_be_names(values):
                 continue
+            # Names such as "anna 3" hold the animal and the journey.
+            heads = set(map(unnumbered, values))
+            compound = 1 < len(heads) < len(values) == len(journeys) and "" not in heads
+            if (
+                compound
+                and (header.lower() == "id" or header not in tags)
+                and any(len(head) > 1 for head in heads)
+            ):
+                head = partial(Journey.value, name=f"{header}#")
+                where = f"the column {header!r} without its numbers"
+                yield self._clue(Kind.OTHER, where, head, column=f"{header}#")
             if "animal" in meanings(header) or header.lower() == "id":
                 kind = Kind.ID
             elif header in tags or "tag" in meanings(header):
                 kind = Kind.TAG
-            elif says_circumstance(header):
+            elif says_circumstance(header) or header in releases:
                 continue
             else:
                 naming = says_identifier(header) and "track" not in meanings(header)
@@ -155,12 +169,6 @@ class Clues:
             clue = self._clue(kind, f"the column {header!r}", name, column=header)
             if self.claims is None or not np.array_equal(clue.division, self.claims):
                 yield clue
-            # Names such as "anna 3" hold the animal and the journey.
-            heads = set(map(unnumbered, values))
-            if kind > Kind.TAG and len(values) == len(journeys) and "" not in heads:
-                head = partial(Journey.value, name=f"{header}#")
-                where = f"the column {header!r} without its numbers"
-                yield self._clue(Kind.OTHER, where, head, column=f"{header}#")
 
     def _in_paths(self) -> Iterator[Clue]:
         journeys = self.evidence.journeys
@@ -202,5 +210,6 @@ def _could_be_names(values: set[str]) -> bool:
     """Measurements and dates are none."""
     sample = sorted(values)[:100]
     return not (
-        any(re.fullmatch(r"-\d+|-?\d*[.,]\d+", v) for v in sample) or all(map(is_date, sample))
+        any(re.fullmatch(r"-\d+|-?\d*[.,]\d+", v) for v in sample)
+        or all(is_date(v, whole=True) for v in sample)
     )

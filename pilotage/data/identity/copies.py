@@ -42,12 +42,12 @@ def judge_copies(copies: dict[Journey, Journey], journeys: list[Journey]) -> Ite
     files = grouped(journeys, lambda journey: journey.source)
     for copy, first in copies.items():
         renamed = re.search(rf"{re.escape(_name(first))}(?!\d)", _name(copy))
-        labelled = "animal" in copy.labels or copy.animal in animals
-        if labelled or not renamed:
-            same = folded(copy.animal) == folded(first.animal)
-            same &= labelled and ("animal" in copy.labels or bool(renamed) or _beside(copy, first))
-        else:
-            same = True
+        same = not copy.animal or folded(copy.animal) == folded(first.animal)
+        if "animal" not in copy.labels | first.labels:
+            # A name such as "anna_2 (1)" is no animal's, and another folder may be one's.
+            same = (same and _beside(copy, first)) or bool(
+                renamed and (same or copy.animal not in animals)
+            )
         if copy.release is not None and first.release is not None:
             same &= copy.release == first.release
         elif not renamed and len(files[copy.source]) == len(files[first.source]) == 1:
@@ -72,9 +72,15 @@ def _key(journey: Journey, start: np.ndarray, goal: np.ndarray) -> tuple:
 
 
 def _precedence(journey: Journey) -> tuple:
-    """The fullest comes first, and of equals the one with the plainest path."""
+    """The one that says most comes first, and of equals the one with the plainest path."""
     kept = np.count_nonzero(journey.fate == Fate.KEPT)
-    return np.isnan(journey.began), -kept, len(journey.source), natural(journey.source)
+    return (
+        "animal" not in journey.labels,
+        np.isnan(journey.began),
+        -kept,
+        len(journey.source),
+        natural(journey.source),
+    )
 
 
 def _name(journey: Journey) -> str:

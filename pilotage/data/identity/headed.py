@@ -39,6 +39,8 @@ def _names_individuals(clue: Clue, animals: Division, clues: Clues) -> bool:
         return False
     if clues.rule_out(animals) and clues.is_possible(clue):
         return evidence.overlaps(animals) or clue.kind != Kind.OTHER or size(animals) == 1
+    if size(animals) == 1 and clue.kind in (Kind.TAG, Kind.ID):
+        return True
     if all(map(_is_individual, evidence.journeys)):
         return False
     if clue.kind in (Kind.TAG, Kind.OTHER):
@@ -53,11 +55,12 @@ def _is_individual(journey: Journey) -> bool:
 
 
 def _numbers_restart(clue: Clue, animals: Division, evidence: Evidence) -> bool:
-    """Whether each class of a clue has an animal 1, and the classes are tested side by side."""
+    """Whether each class of a clue has an animal 1, or a B1 that is tested alongside."""
     names = [journey.animal for journey in evidence.journeys]
-    if not (clue.column == "group" or all(map(str.isdecimal, names))) or clue.kind == Kind.TAG:
+    if clue.kind == Kind.TAG:
         return False
     ones = clue.division[[whole_number(name) == 1 for name in names]]
     several = np.bincount(joint(animals, clue.division)).mean() >= 2
     side_by_side = evidence.interleaves(clue.division, animals) is not False
-    return bool(len(set(ones)) == size(clue.division) and several and side_by_side)
+    bare = all(map(str.isdecimal, names))
+    return bool(len(set(ones)) == size(clue.division) and several and (bare or side_by_side))

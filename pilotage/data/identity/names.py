@@ -7,11 +7,11 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from pilotage.data.fields.dates import DATE, SPELLED_DATE
+from pilotage.data.fields.dates import DATE, SPELLED_DATE, is_date, with_year
 from pilotage.data.io.cells import label
 from pilotage.data.io.files import stem
 
-_GLUED = re.compile(r"(.*?[^\W\d]|.*\d(?=[-.]))([-.]?)(\d+)")
+_GLUED = re.compile(r"(.*?[^\W\d]|.*\d(?=[-.]|[a-z]$))([-.]?)(\d+|(?<=\d)[a-z])")
 _LAST_NUMBER = re.compile(r"\d+(?=\D*$)")
 # A hyphen parts two words, or a word and a date, but not a ring number such as K-07.
 _HYPHEN = r"(?<=[^\W\d]{2})[-.+](?=[^\W\d]{2})|[-.](?=\0)|(?<=\0)[-.]"
@@ -65,13 +65,20 @@ class Scheme:
 
     def __init__(self, sources: Sequence[str], one_each: bool) -> None:
         self.example, self.whole = sources[0], Field(False, -1, stem)
-        depths = {len(folders_of(source)) for source in sources}
+        # Where all files have one name, that of a journey's folder takes its place: anna_3/gps.csv
+        leaves = [folders_of(source)[-1] for source in sources]
+        compound = len(set(leaves)) > len(set(map(unnumbered, leaves))) > 1 and one_each
+        self._in_leaf = compound and not _differ(map(stem, sources))
+        depths = {len(folders_of(source)) - self._in_leaf for source in sources}
         self.depth, self.even = max(depths), len(depths) == 1
-        names = [stem(source) for source in sources]
+        names = list(map(self._name, sources))
         self._split = _splitter(names, one_each)
         count = len(self._split(names[0])) // 2
         fields = [self._level(n) for n in range(self.depth)] + [*map(self._part, range(count))]
         self.fields = [field for field in fields if _differ(map(field.read, sources))]
+        self.last = next(
+            (f for f in self.fields[-1:] if not f.in_folder and f.position == count - 1), None
+        )
 
     def before(self, field: Field) -> str:
         """The word in front of a part of the names, such as ``bird`` in ``bird_12``."""
@@ -85,19 +92,22 @@ class Scheme:
         text = "".join(f"{{{levels.get(n, '')}}}/" for n in range(top, self.depth))
         if not parts or -1 in parts:
             return f"{text}{{{parts.get(-1, '')}}}"
-        pieces = self._split(stem(self.example))
+        pieces = self._split(self._name(self.example))
         for n, piece in enumerate(pieces):
             if n % 2 == 0:
                 text += piece.replace("{", "{{").replace("}", "}}")
             elif name := parts.get(n // 2):
-                text += f"{{{name}{':d' * (n > 1 and not pieces[n - 1])}}}"
+                text += f"{{{name}{':d' * (n > 1 and not pieces[n - 1] and piece.isdecimal())}}}"
             elif piece.isdecimal() or SPELLED_DATE.search(piece):
                 text += re.sub(
                     r"[^\W_]+", lambda word: "{:d}" if word[0].isdecimal() else "{}", piece
                 )
             else:
                 text += "{}" * bool(piece)
-        return text
+        return text + "/{}" * self._in_leaf
+
+    def _name(self, source: str) -> str:
+        return folders_of(source)[-1] if self._in_leaf else stem(source)
 
     def _level(self, n: int) -> Field:
         def read(source: str) -> str:
@@ -108,7 +118,7 @@ class Scheme:
 
     def _part(self, n: int) -> Field:
         def read(source: str) -> str:
-            return label("".join(self._split(stem(source))[1::2][n : n + 1]))
+            return label("".join(self._split(self._name(source))[1::2][n : n + 1]))
 
         return Field(False, n, read)
 
@@ -141,10 +151,14 @@ def _pieces(name: str, separator: str) -> list[str]:
 def _ends_in_a_count(parts: list[list[str]], one_each: bool) -> bool:
     """Whether the last part is a word and a number, and no other part counts the journeys."""
     found = [glued for own in parts if (glued := _GLUED.fullmatch(own[-1]))]
+    if all(is_date(with_year(own[-1]), whole=True) for own in parts):
+        return False
     if len(found) < len(parts) or any(p.isdecimal() or DATE.fullmatch(p) for p in parts[0][:-1]):
         return False
     numbers = [glued[3] for glued in found]
-    counts = min(map(int, numbers)) <= 1 and len(set(numbers)) < len(set(map(tuple, parts)))
+    counts = any(number.lstrip("0") in ("", "1", "a") for number in numbers) and len(
+        set(numbers)
+    ) < len(set(map(tuple, parts)))
     dated = all(map(DATE.fullmatch, numbers))
     # The same names in several folders are whole names, such as rings.
     alone = one_each and len(set(map(tuple, parts))) == len(parts)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pilotage.data.fields.dates import DAY, is_date, read_dates
-from pilotage.data.fields.headers import meanings, says_circumstance, says_when
+from pilotage.data.fields.dates import DAY, is_date, read_dates, with_year
+from pilotage.data.fields.headers import is_occasion, meanings, says_circumstance, says_when
 from pilotage.data.identity.evidence import Division, divide, joint
 from pilotage.data.identity.names import Field, Scheme
-from pilotage.data.io.cells import whole_number
+from pilotage.data.io.cells import whole_number, words
 
 _YEAR = 365.25 * DAY
 _MOST_RELEASES = 100  # a series of files that begins at a higher number counts something else
@@ -24,18 +24,25 @@ class Occasions:
     ----------
     when : the fields that hold dates, or numbered weeks and the like.
     counter : the part of the file names that counts journeys, if there is one.
+    letters : a last part that runs a, b, c.
     """
 
     def __init__(self, scheme: Scheme, values: dict[Field, list[str]], began: np.ndarray) -> None:
         self.scheme, self.values, self.began = scheme, values, began
-        self.when = [path for path, own in values.items() if self._says_when(own)]
+        self.when = [path for path, own in values.items() if self._says_when(path, own)]
+        self.when += [path for path in values if path not in self.when and self._is_time(path)]
         self.numbers = [path for path, own in values.items() if _is_number(own)]
+        last = scheme.last if len(values) > 1 else None
+        lettered = last and all(len(value) == 1 and value.isalpha() for value in values[last])
+        self.letters = last if lettered else None
         ranks = {path: rank for path in self.numbers if (rank := self._as_counter(path))}
         self.counter = max(ranks, key=ranks.__getitem__, default=None)
 
     def claims(self) -> Division | None:
         """The journeys whose files bear the same number, and the same date if they bear one."""
-        named = [path for path in self.when if path in self.numbers and not path.in_folder]
+        named = [
+            p for p in self.when if p in self.numbers and not p.in_folder and self._word(p, False)
+        ]
         if not (self.counter or named):
             return None
         return joint(*(divide(self.values[path]) for path in [*self.when, self.counter] if path))
@@ -49,21 +56,28 @@ class Occasions:
             return False
         others = [self.values[path][0] for path in self.numbers if path != self.counter]
         bare = self.values[self.counter][0].isdecimal()
-        return bool(self.when) or any(other.isdecimal() or not bare for other in others)
+        return bool(self.when or self.letters) or any(
+            other.isdecimal() or not bare for other in others
+        )
 
     def is_contested(self) -> bool:
-        """Whether the names hold a bare number before one with letters, as ``3_B1`` does."""
-        bare = [p for p in self.numbers if not p.in_folder and self.values[p][0].isdecimal()]
-        return bool(bare) and self.counter not in bare
+        """Whether the counter has letters, and another number no word for an animal: ``3_B1``."""
+        others = (
+            self._word(path) for path in self.numbers if path not in (self.counter, *self.when)
+        )
+        unknown = any("animal" not in meanings(word) for word in others)
+        return bool(self.counter and self._word(self.counter, False)) and unknown
 
     def is_doubtful(self, path: Field) -> bool:
-        """Whether a field speaks of conditions, or may be dates that no journey confirms."""
+        """Whether a field may be conditions, dates that no journey confirms, or a, b, c."""
         own = self.values[path]
         unconfirmed = np.isnan(self.began).all() and _as_dates(list(set(own)))
-        return bool(unconfirmed) or _mostly(says_circumstance, own)
+        in_words = _mostly(lambda text: says_circumstance(text) and len(words(text)) == 1, own)
+        return bool(unconfirmed) or in_words or path == self.letters
 
-    def _word(self, path: Field) -> str:
-        return self.values[path][0].rstrip("0123456789") or self.scheme.before(path)
+    def _word(self, path: Field, or_before: bool = True) -> str:
+        """The word in front of a number, in its own field or else in the one before."""
+        return self.values[path][0].rstrip("0123456789") or self.scheme.before(path) * or_before
 
     def _as_counter(self, path: Field) -> tuple | None:
         """A number's claim to count journeys: by its word, by starting at 1, or as the last."""
@@ -77,12 +91,23 @@ class Occasions:
             return says_when(word), first <= 1, path.position
         return None
 
-    def _says_when(self, values: list[str]) -> bool:
-        """Bare digits are dates only if those of the journeys are near."""
-        if _mostly(says_when, values) or _mostly(is_date, values):
+    def _is_time(self, path: Field) -> bool:
+        """Whether digits after a date are the time at which the journeys began, in any zone."""
+        found = [re.fullmatch(r"[0-2]\d([0-5]\d)([0-5]\d)?", value) for value in self.values[path]]
+        after_date = any(not p.in_folder and p.position == path.position - 1 for p in self.when)
+        if path.in_folder or not (after_date and all(found)):
+            return False
+        off = (self.began - [60 * int(time[1]) for time in found if time] + 1800) % 3600 - 1800
+        return not np.mean(np.abs(off) > 900) > 0.25
+
+    def _says_when(self, path: Field, values: list[str]) -> bool:
+        """Bare digits are dates only if those of the journeys are near, or if they close a name."""
+        if _mostly(is_occasion, values) or _mostly(lambda text: is_date(with_year(text)), values):
             return True
         different = list(set(values))
         for times in _as_dates(different):
+            if np.isnan(self.began).all():
+                return len(different[0]) > 6 or path == self.scheme.last
             of = dict(zip(different, times, strict=True))
             if np.mean(np.abs([of[value] for value in values] - self.began) < _YEAR) > 0.9:
                 return True

@@ -6,13 +6,15 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from pilotage.data.fields.dates import DATE, is_date, order_question, read_dates
+from pilotage.data.fields.dates import DATE, is_date, order_question, read_dates, with_year
 from pilotage.data.fields.headers import says_when
 from pilotage.data.io.files import natural, stem
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import files_phrase
 from pilotage.errors import Question, by_columns
 from pilotage.settings.tracks import TrackSettings
+
+_PERIODS = ("week", "day", "session")  # each counts for more than what follows, wherever it stands
 
 
 class Order(NamedTuple):
@@ -24,10 +26,14 @@ class Order(NamedTuple):
 
 
 def by_name(journey: Journey) -> tuple:
-    """A sorting key: the file's path, any number in the journey's label, and its line."""
+    """A sorting key: any week or day in the path, the path, any number in a label, the line."""
     given = journey.labels.get("release") or journey.labels.get("track") or journey.value("sheet")
     within = natural(given) if re.search(r"\d", given) else natural("")
-    return natural(_path(journey)), within, journey.line or 0
+    path = _path(journey)
+    periods = [
+        int(n) for word in _PERIODS for n in re.findall(rf"(?i){word}[ _-]?(\d{{1,9}})", path)
+    ]
+    return periods, natural(path), within, journey.line or 0
 
 
 def by_columns_given(journeys: list[Journey], columns: list[str], given: str | None) -> Order:
@@ -74,13 +80,18 @@ def undated_order(journeys: list[Journey], attributes: list[str], settings: Trac
 
 def _by_dates(journeys: list[Journey], texts: list[str], given: str | None) -> list[Journey] | None:
     """The journeys by the date in each one's text, if all have one and they differ."""
+    texts = list(map(with_year, texts))
     readings = {o: days for o, days in read_dates(texts, given).items() if len(set(days)) > 1}
     ranks = [sorted(range(len(texts)), key=days.__getitem__) for days in readings.values()]
     if any(rank != ranks[0] for rank in ranks):
         odd = next(
             n for n, days in enumerate(zip(*readings.values(), strict=True)) if len(set(days)) > 1
         )
-        place = "the file's name" if texts[odd] in journeys[odd].source else "a label"
+        place = (
+            "a label"
+            if texts[odd] in map(with_year, filter(None, journeys[odd].marks.values()))
+            else "the file's name"
+        )
         doubt = f"day and month cannot be told apart in {place}, which changes the order"
         raise order_question(doubt, texts[odd], readings, files_phrase(j.source for j in journeys))
     return [journeys[n] for n in ranks[0]] if ranks else None

@@ -6,8 +6,10 @@ one number, or merely name the sites or groups of the animals that another clue 
 
 import numpy as np
 
+from pilotage.data.fields.headers import is_occasion
 from pilotage.data.identity.clues import IN_PATHS, SURE, Clue, Clues, Kind
-from pilotage.data.identity.evidence import refines, size
+from pilotage.data.identity.evidence import joint, refines, size
+from pilotage.data.identity.names import unnumbered
 from pilotage.errors import Answer
 
 _FEWEST_EACH = 1.5  # journeys, on average, for a clue to be more than a name for each journey
@@ -21,17 +23,27 @@ def choose(clues: Clues) -> Clue | None:
     rivals = possible or candidates + _single_journeys(clues)
     rivals = [clue for clue in rivals if not any(_holds(clue, fine, clues) for fine in rivals)]
     best, *others = rivals
-    loggers = _sole_loggers(clues) if best.kind == Kind.FILE else []
+    further = _sole_loggers(clues) if best.kind == Kind.FILE else []
+    further += [
+        c
+        for c in clues.distinct
+        if c.kind == Kind.FILE and c not in rivals and _are_words(c, clues)
+    ]
     if (
         _is_enough(best, clues)
-        and not loggers
+        and not further
         and not any(_challenges(c, best, clues) for c in others)
     ):
         return best
-    answers = [clues.answer(clue) for clue in rivals + loggers]
+    answers = [clues.answer(clue) for clue in rivals + further]
     if not possible and len(rivals) == 2 and not refines(others[0].division, best.division):
-        answers.append(Answer("the two together", clues.options(*rivals)))
+        answers.append(Answer("the two together", clues.options(*sorted(rivals, key=_place))))
     raise clues.question(answers, or_one=True)
+
+
+def _place(clue: Clue) -> tuple:
+    """Where a clue stands: from left to right in the paths, and then in the columns."""
+    return (not clue.path.in_folder, clue.path.position) if clue.path else (2, 0)
 
 
 def _candidates(clues: Clues) -> list[Clue]:
@@ -52,6 +64,13 @@ def _single_journeys(clues: Clues) -> list[Clue]:
     return [clue for clue in alone if clue.kind in IN_PATHS and clues.evidence.crowded()]
 
 
+def _are_words(clue: Clue, clues: Clues) -> bool:
+    """Whether a clue gives each journey a word of its own, as if each were another animal's."""
+    names = [clue.name(journey) for journey in clues.evidence.journeys]
+    words = all(name.isalpha() and len(name) > 1 and not is_occasion(name) for name in names)
+    return words and size(clue.division) == len(names)
+
+
 def _sole_loggers(clues: Clues) -> list[Clue]:
     """A logger that made every track was on one animal, or on several in turn."""
     same = (clue for clue in clues.distinct if clue.kind in SURE and size(clue.division) == 1)
@@ -65,8 +84,7 @@ def _without_groups(clues: Clues) -> Clue | None:
     for clue in dividing:
         if clue.kind in (Kind.FOLDER, Kind.TAG, Kind.ID) or (clue.kind == Kind.FILE and crowded):
             return clue
-        words = all(clue.name(journey).isalpha() for journey in clues.evidence.journeys)
-        if clue.column and (crowded or words):
+        if _are_words(clue, clues) or (clue.column and crowded):
             raise clues.question([clues.answer(clue)], or_one=True)
     return next((clue for clue in clues.distinct if clue.kind in (Kind.TAG, Kind.ID)), None)
 
@@ -103,7 +121,9 @@ def _is_enough(clue: Clue, clues: Clues) -> bool:
 def _challenges(other: Clue, best: Clue, clues: Clues) -> bool:
     """Whether a second clue is as credible as the first."""
     evidence = clues.evidence
-    if not (other.kind == Kind.OTHER or (other.kind == Kind.TAG and best.kind == Kind.FOLDER)):
+    weak = other.kind == Kind.OTHER or (other.kind == Kind.TAG and best.kind == Kind.FOLDER)
+    weak = weak or (other.kind == Kind.NAMING and _counts(other, clues))
+    if not weak or (best.kind == Kind.TAG and other.column and not _counts(other, clues)):
         return True
     # Loggers and conditions change within an animal. They are rivals where they look like animals.
     if refines(other.division, best.division):
@@ -119,10 +139,13 @@ def _challenges(other: Clue, best: Clue, clues: Clues) -> bool:
 
 def _parts_files(clue: Clue, clues: Clues) -> bool:
     """Whether a column tells the journeys of a file apart, other than by counting them."""
-    journeys = clues.evidence.journeys
-    counts = all(
-        name.isdecimal() and int(name) <= len(journeys) for name in set(map(clue.name, journeys))
-    )
-    if counts and clues.evidence.interleaves(clue.division, clues.evidence.files) is False:
-        return False
-    return not refines(clues.evidence.files, clue.division)
+    return not (refines(clues.evidence.files, clue.division) or _counts(clue, clues))
+
+
+def _counts(clue: Clue, clues: Clues) -> bool:
+    """Whether a column numbers the journeys of each file, or their days, in order of time."""
+    evidence, names = clues.evidence, set(map(clue.name, clues.evidence.journeys))
+    each = size(joint(clue.division, evidence.files)) == len(clue.division)
+    days = all(name.isdecimal() and int(name) <= len(clue.division) for name in names)
+    numbered = days or (each and len(set(map(unnumbered, names))) == 1)
+    return numbered and evidence.interleaves(clue.division, evidence.files) is False

@@ -53,19 +53,20 @@ def archive_of(path: Path) -> Path | None:
 
 def decode(name: str, data: bytes, encoding: str | None) -> tuple[str, str]:
     """Bytes as text, without the zeros or Ctrl-Z with which loggers pad, and the encoding."""
-    if not (encoding := encoding or _detected(_telling(data))):
+    if not (encoding := encoding or detected(telling_words(data))):
         raise InputError(f"{name}: cannot be read: not text, a spreadsheet or Parquet")
     text = data.rstrip(b"\x1a").decode(encoding, errors="replace").removeprefix("\ufeff")
     return text.replace("\0", "") if b"\0" in data else text, encoding
 
 
 @lru_cache(maxsize=1)
-def _detected(words: bytes) -> str | None:
+def detected(words: bytes) -> str | None:
+    """The likeliest encoding of some words; None if they are not text."""
     # With the code pages of DOS and old Macs as rivals, one name in five is misread.
     return chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
 
 
-def _telling(data: bytes) -> bytes:
+def telling_words(data: bytes) -> bytes:
     """Each foreign word once. A name that stands on every row would drown the others."""
     if data[:200].count(0) > 80:  # two bytes a letter
         return data[:4000]

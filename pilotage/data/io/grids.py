@@ -29,6 +29,8 @@ class Grid:
         The lines that have more cells than the header has names.
     cut : int or None
         The column in which the last row breaks off, if the file ends in mid-line.
+    foreign : bytes
+        The words of a text that are not ASCII, as they were stored.
     skipped : collection of int
         Columns of measurements that were left empty, for speed.
     above : sequence of rows
@@ -43,9 +45,11 @@ class Grid:
     has_header: bool = True
     surplus: Sequence[int] = ()
     sheet: str = ""
+    sheet_number: int = 0
     delimiter: str = ""
     cut: int | None = None
     encoding: str = ""
+    foreign: bytes = b""
     skipped: Collection[int] = ()
     above: Sequence[Sequence[str]] = ()
     units: dict[str, str] = field(default_factory=dict)

@@ -34,12 +34,12 @@ def split_workbook(name: str, data: bytes, known: Known | None) -> list[Grid]:
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
         limits.check_size(name, sum(member.file_size for member in members))
     book, grids = CalamineWorkbook.from_filelike(io.BytesIO(data)), []
-    for title in book.sheet_names:
+    for number, title in enumerate(book.sheet_names, 1):
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         rows = [[_spell(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
         header, names = find_header(rows[:HEAD_ROWS], known)
         grid = gather(enumerate(rows, 1), header, names)
-        grids.append(replace(grid, sheet=title, above=rows[: max(header, 0)]))
+        grids.append(replace(grid, sheet=title, sheet_number=number, above=rows[: max(header, 0)]))
     return grids
 
 

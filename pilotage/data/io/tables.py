@@ -1,6 +1,7 @@
 """The one reader of tables: delimited text, gzip, spreadsheets, Parquet and DataFrames."""
 
-from collections.abc import Container, Iterator
+import re
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 
 from pilotage.data import limits
 from pilotage.data.io.cells import as_numbers, as_text, could_be_thousands, matches, plain
-from pilotage.data.io.content import decode, load
+from pilotage.data.io.content import decode, load, telling_words
 from pilotage.data.io.delimited import split_text
 from pilotage.data.io.files import partitions
 from pilotage.data.io.geometries import with_text_geometry
@@ -29,6 +30,7 @@ from pilotage.data.io.sheets import (
 from pilotage.data.io.units import is_unit, unit_in
 from pilotage.errors import InputError
 
+_NOTHING = r"^(|na|nan|n/a|null)$"
 _MINUS, _AFTER_NINE = pa.scalar("-"), pa.scalar(":")
 
 type Source = str | Path | pd.DataFrame
@@ -81,7 +83,7 @@ class Table(Grid):
             cause = "could hold a decimal mark or a thousands separator; write 1.2340 or 1234"
             self.refuse(column, could_be_thousands(self.text(column), self.delimiter), cause)
         if strict:
-            wrong = np.isnan(values) & ~matches(self.text(column), r"^(|na|nan|n/a|null)$")
+            wrong = np.isnan(values) & ~matches(self.text(column), _NOTHING)
             self.refuse(column, wrong, "is not a number")
         return values
 
@@ -97,6 +99,14 @@ class Table(Grid):
         """Every named column as text, indexed by line."""
         text = {name: self.text(name).to_pylist() for name in self.names if name}
         return pd.DataFrame(text, index=pd.Index(self.lines, name="line"), dtype="str")
+
+    def preamble(self) -> dict[str, str]:
+        """What rows such as ``Animal: Luna`` over the header say."""
+        rows = (
+            re.split(r"\s*[:=\t][\s:]*", "\t".join(row).strip("#\t "), maxsplit=1)
+            for row in self.above
+        )
+        return {row[0]: row[1] for row in rows if len(row) == 2 and "\t" not in row[1]}
 
     def with_column(self, name: str, value: str) -> Self:
         """The table with one more column, which has one value."""
@@ -176,7 +186,9 @@ def parse_tables(
             if len(text) > limits.ROWS:
                 limits.check_count(f"rows ({name})", max(map(text.count, "\n\r")), limits.ROWS)
             grids = [split_text(name, text, known, measured)] if text and not text.isspace() else []
-            grids = [replace(grid, encoding=encoding) for grid in grids]
+            grids = [
+                replace(grid, encoding=encoding, foreign=telling_words(data)) for grid in grids
+            ]
     if not any(grid.names for grid in grids):
         raise InputError(f"{name}: the file is empty")
     return [_finished(name, grid, sha256) for grid in grids if grid.names]
@@ -197,19 +209,30 @@ def _finished(name: str, grid: Grid, sha256: str) -> Table:
 
 
 def _with_units(table: Table) -> Table:
-    """Take off a first row that holds no values, and a unit over a column of numbers."""
+    """Take the units from the row over the header, or off a first row of words over numbers."""
     if len(table) < 2 or not table.has_header:
         return table
+    if table.above and sum(map(is_unit, table.above[-1])) > 1:
+        return replace(table, units=_units(table, table.above[-1]))
     if str(table.columns[0][0])[:1].isdigit():
         return table
-    first = [str(column[0].as_py() or "").strip("()[] ") for column in table.columns]
-    if any(cell[:1].isdigit() and "/" not in cell for cell in first) or not any(
-        is_unit(cell) and np.isfinite(as_numbers(column[1:50])).any()
-        for cell, column in zip(first, table.columns, strict=True)
-    ):
+    first = [str(column[0].as_py() or "").strip() for column in table.columns]
+    if any(cell[:1].isdigit() and "/" not in cell for cell in first):
         return table
-    units = {name: cell for name, cell in zip(table.names, first, strict=True) if plain(cell)}
-    return replace(table.take(np.arange(len(table)) > 0), units=units)
+    filled = [(cell, column) for cell, column in zip(first, table.columns, strict=True) if cell]
+    over = [cell for cell, column in filled if matches(as_text(column[1:50]), r"^[-+]?\d").any()]
+    # Two coordinates share their unit; words such as NA stand for no unit.
+    unknown = (
+        len(over) == len(filled) > len(set(over)) and not matches(pa.array(over), _NOTHING).any()
+    )
+    if not (unknown or any(map(is_unit, over))):
+        return table
+    return replace(table.take(np.arange(len(table)) > 0), units=_units(table, first))
+
+
+def _units(table: Table, cells: Sequence[str]) -> dict[str, str]:
+    units = zip(table.names, (cell.strip("()[] ") for cell in cells), strict=False)
+    return {name: unit for name, unit in units if unit.strip("-")}
 
 
 def _tidy(table: Table) -> Table:

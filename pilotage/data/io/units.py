@@ -12,10 +12,10 @@ def _spelled(sizes: dict[str, float]) -> dict[str, float]:
 METRES = _spelled(
     {
         "um μm micron microns": 1e-6,
-        "mm millimetres millimeters": 1e-3,
-        "cm centimetres centimeters": 1e-2,
-        "m metre meter metres meters": 1,
-        "km kilometres kilometers": 1e3,
+        "mm millimetre millimeter millimetres millimeters мм": 1e-3,
+        "cm centimetre centimeter centimetres centimeters см": 1e-2,
+        "m metre meter metres meters м": 1,
+        "km kilometres kilometers км": 1e3,
         "in inch inches": 0.0254,
         "ft feet": 0.3048,
     }
@@ -43,7 +43,8 @@ def is_unit(cell: str) -> bool:
 
 
 def unit_in(header: str) -> str:
-    """What stands where a header would have its unit: in brackets, or as its last word."""
+    """What stands where a header would have its unit: in brackets, among its words, or last."""
     if found := _BRACKETED.search(header):
         return "_".join(words(found[1])) or found[1]
-    return "".join(words(header)[-1:])
+    lengths = [word for word in words(header) if word in METRES and word not in ("in", "m")]
+    return "".join((lengths or words(header))[-1:])
