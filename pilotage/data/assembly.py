@@ -11,6 +11,7 @@ from pilotage.data import limits
 from pilotage.data.cleaning.outings import split_outings, split_restarts
 from pilotage.data.cleaning.track import Track, clean
 from pilotage.data.fields.dates import DAY, ORDERS, midnight, order_question, span_of, study_orders
+from pilotage.data.fields.spellings import one_spelling
 from pilotage.data.identity.animals import name_animals
 from pilotage.data.identity.checks import check_places, check_study
 from pilotage.data.identity.copies import find_copies, judge_copies
@@ -18,7 +19,6 @@ from pilotage.data.identity.manifest import as_listed, follow
 from pilotage.data.identity.places import Given, read_places
 from pilotage.data.identity.releases import number_releases, place_unread
 from pilotage.data.identity.sites import Site, find_sites
-from pilotage.data.identity.spellings import one_spelling
 from pilotage.data.journeys import Journey, cut_journeys, unusable
 from pilotage.data.origins import Origins
 from pilotage.data.problems import Problem, files_phrase

@@ -68,7 +68,7 @@ class Origins:
         }
         for n, name in enumerate(table.names):
             self.headers[name] = self.headers.get(name, False) or n in used
-        self.measured |= {table.names[n] for n in (*labels.measured, *table.skipped)}
+        self.measured |= labels.measured
 
     def table(self, identity: dict[str, list[str]], kept: list[str]) -> pd.DataFrame:
         """A row for each thing read, given the sources of identity and the columns kept."""

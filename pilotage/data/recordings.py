@@ -98,6 +98,7 @@ def read_recordings(
     clock = timing.clock if timing else None
     orders = clock.orders() if clock else frozenset(ORDERS)
     labels = _labels(table, roles, mapping, points, timing)
+    labels.respell(settings.similar_names)
     headers = {role: table.names[column] for role, column in labels.roles.items()}
     composed = [mapping[role] for role in ("animal", "release") if role in mapping]
     splitting = [table.find(name) for given in composed for name in given.split("+")]

@@ -200,6 +200,13 @@ def test_names_that_differ_as_typing_does(other):
     assert read_tracks(table, similar_names="different").journeys["animal"].nunique() == 2
 
 
+def test_one_mistyped_row_loses_no_fix():
+    table = one_table(study := trips(["anna"]), bird="anna")
+    table.loc[0, "bird"] = "Anna"
+    assert asked(table)[0] == {"similar_names": "same"}
+    assert not faults(read_tracks(table, similar_names="same"), study)
+
+
 def test_sites_that_differ_in_case_and_accents_that_look_the_same():
     table = one_table(
         trips(["Zoë"]),

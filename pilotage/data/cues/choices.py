@@ -18,7 +18,7 @@ from pilotage.data.cues.values import Values
 from pilotage.data.cues.wide import lengthened
 from pilotage.data.fields.conditions import parts_of, picked
 from pilotage.data.fields.headers import check_mapping
-from pilotage.data.identity.spellings import one_spelling
+from pilotage.data.fields.spellings import one_spelling
 from pilotage.data.io.cells import distinct, label, listing, plain
 from pilotage.data.io.tables import Table
 from pilotage.errors import InputError, keeping

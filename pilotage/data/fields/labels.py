@@ -12,6 +12,7 @@ from pilotage.data import limits
 from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.handovers import Movement
 from pilotage.data.fields.headers import LABEL_ROLES, is_movebank
+from pilotage.data.fields.spellings import one_spelling
 from pilotage.data.io.cells import as_numbers, as_text, distinct, label
 from pilotage.data.io.tables import Table
 from pilotage.data.limits import FEWEST_FIXES
@@ -115,6 +116,10 @@ class Labels:
     roles : of which those in `LABEL_ROLES` are checked against the values, unless `sure`.
     others : the columns without a role.
     remarks : (row,) array that marks the rows without a fix, whose cells are not labels.
+
+    Attributes
+    ----------
+    measured : the headers of the columns that change too often to be labels.
     """
 
     def __init__(
@@ -129,7 +134,7 @@ class Labels:
         self.table, self.movement = table, movement
         self.columns: dict[int, Coded] = {}
         self.roles: Roles = {}
-        self.measured: list[int] = []
+        self.measured = {table.names[n] for n in table.skipped}
         animal, by_hand = np.zeros(len(table), np.int8), True
         for role in sorted(roles.keys() & set(LABEL_ROLES), key=lambda role: role != "animal"):
             own = _without(coded(table, roles[role], role), remarks)
@@ -148,10 +153,22 @@ class Labels:
                     len(table) > _MOST_IN_TURN
                     and np.isfinite(as_numbers(table.cells(column)[:9])).any()
                 )
-                self.measured += [column] * bool(numbers)
+                self.measured |= {table.names[column]} if numbers else set()
             elif any(own.values):
                 heads = by_hand and _heads_blocks(own)
                 self.columns[column] = _filled(own, animal, True) if heads else own
+
+    def respell(self, similar: str | None) -> None:
+        """Ask about names that differ as typing does, before one mistyped row becomes an animal."""
+        for role in sorted(self.roles.keys() & {"animal", "site"}):
+            values, codes = self.columns[self.roles[role]]
+            uses = dict(
+                zip(values, np.bincount(codes, minlength=len(values)).tolist(), strict=True)
+            )
+            spelled = one_spelling(uses, role, similar, self.table.name)
+            if len(set(spelled.values())) < len(values):
+                names, merged = distinct(pa.array([spelled[value] for value in values]))
+                self.columns[self.roles[role]] = Coded(names, merged[codes])
 
     def groups(self, splitting: list[int], find_animals: bool) -> Iterator[Group]:
         """The rows of each recording.
@@ -181,7 +198,18 @@ class Labels:
             labels = {role: value[n] for role, n in self.roles.items() if role != "group"}
             labels = {role: text for role, text in labels.items() if text}
             own_roles = [role for role in varying if role in labels]
-            yield Group(rows, labels, own_roles, [value[n] for n in parting], marks[rows])
+            own_marks = marks[rows]
+            if first == 0:
+                self._note_states(own_marks, self.movement.times[rows])
+            yield Group(rows, labels, own_roles, [value[n] for n in parting], own_marks)
+
+    def _note_states(self, marks: Marks, times: np.ndarray) -> None:
+        """A column that flickers within one animal's track labels no journey, here or elsewhere."""
+        if len(times) > _MOST_IN_TURN and marks.changing and not (np.diff(times) < 0).any():
+            for name, own in marks.changing.items():
+                changes = np.count_nonzero(own.codes[1:] != own.codes[:-1])
+                if changes > 2 * FEWEST_FIXES and _is_restless(own.codes):
+                    self.measured.add(name)
 
     def _key(self, columns: list[int]) -> np.ndarray:
         key = np.zeros(len(self.table), np.int64)

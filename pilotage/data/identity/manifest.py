@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pilotage.data.cleaning.track import Track
-from pilotage.data.io.cells import plain, unescaped, whole_number
+from pilotage.data.io.cells import label, plain, unescaped, whole_number
 from pilotage.data.io.content import archive_of
 from pilotage.data.io.tables import read_table
 from pilotage.data.journeys import Journey
@@ -105,7 +105,9 @@ def read_manifest(source: str | Path | pd.DataFrame, encoding: str | None) -> Ma
         if cause:
             wrong.append(str(Problem(table.name, line, cause)))
         labels = {
-            name: cell for name, cell in row.items() if cell and not _MEASURED.fullmatch(name)
+            name: label(cell)
+            for name, cell in row.items()
+            if cell and not _MEASURED.fullmatch(name)
         }
         reason = (row.get("reason") or "excluded in the journeys table") if excluded else ""
         entries[row["source"]][row.get("part", "")] = Entry(line, labels, reason)

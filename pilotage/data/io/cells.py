@@ -115,7 +115,7 @@ def could_be_thousands(text: pa.Array, delimiter: str) -> np.ndarray:
 
 
 def _with_decimal_points(text: pa.Array) -> pa.Array:
-    text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+    text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\N{MINUS SIGN}", "-")
     text = pc.replace_substring_regex(text, r"^'|[\p{Zs}'\x{2019}](\d{3})", r"\1")
     comma, point = matches(text, r"\d,\d"), matches(text, r"\d\.\d")
     grouping = ""

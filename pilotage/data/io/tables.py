@@ -225,7 +225,7 @@ def _with_units(table: Table) -> Table:
     unknown = (
         len(over) == len(filled) > len(set(over)) and not matches(pa.array(over), _NOTHING).any()
     )
-    if not (unknown or any(map(is_unit, over))):
+    if not (unknown or {cell for cell, _ in filled} == {"-"} or any(map(is_unit, over))):
         return table
     return replace(table.take(np.arange(len(table)) > 0), units=_units(table, first))
 

@@ -8,7 +8,10 @@ from pilotage.errors import Answer, Question
 
 
 def one_spelling(names: Iterable[str], what: str, given: str | None, where: str) -> dict[str, str]:
-    """For each name, the one to use: its commonest spelling if the user says they are the same."""
+    """For each name, the one to use: its commonest spelling if the user says they are the same.
+
+    `names` lists each as often as it is used, or maps it to that number.
+    """
     alike = defaultdict(list)
     for name, _ in Counter(names).most_common():
         alike[folded(name)].append(name)
