@@ -27,12 +27,12 @@ from pilotage.analyses.controls.own_route import own_route
 from pilotage.analyses.controls.shared_waypoints import shared_waypoints
 from pilotage.analyses.learning import windows
 from pilotage.analyses.route import integrate_route
-from pilotage.analyses.turns import find_turns
+from pilotage.analyses.waypoints.turns import find_turns
 from pilotage.data.tracks import read_tracks
-from pilotage.models.loops import as_fitted
-from pilotage.models.paths import to_frame, to_plane
-from pilotage.models.simulate import Behaviour, simulate_tracks
+from pilotage.paths.frame import to_frame, to_plane
+from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings
+from pilotage.simulation.tracks import Behaviour, simulate_tracks
 
 SETTINGS = Settings()
 TURNS = ((0.3, 0.15), (0.65, -0.1))

@@ -16,8 +16,8 @@ from pilotage.analyses.cues.planning import approximate_log_bf
 from pilotage.analyses.cues.posterior import Fitter
 from pilotage.analyses.cues.separability import nested_models
 from pilotage.models.cues.priors import Priors
-from pilotage.models.cues.simulate import choose, matching_shares
 from pilotage.settings import resolve
+from pilotage.simulation.choices import choose, matching_shares
 from pilotage.study.cue_example import squirrel_example
 from pilotage.study.cue_planning import simulate_choices
 from tests.cue_cases import quadrature, six_places, trials_of

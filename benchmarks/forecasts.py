@@ -20,8 +20,8 @@ from pathlib import Path
 import pandas as pd
 
 from pilotage.data.tracks import read_tracks
-from pilotage.models.simulate import Behaviour, simulate_tracks
 from pilotage.settings.forecast import ForecastPriors
+from pilotage.simulation.tracks import Behaviour, simulate_tracks
 from pilotage.study.forecast import forecast_routes
 from pilotage.study.forecast_comparison import VARIANTS
 

@@ -89,7 +89,7 @@ def dense_model(data):
     """Equations 2.3-2.4 in stock PyMC, over the arrays of `route_data` and with our priors."""
     import pymc as pm
 
-    from pilotage.models.routes import hyperpriors
+    from pilotage.models.route import hyperpriors
 
     t, flight, route = data["t"], data["flight"], data["route"][data["flight"]]
     with pm.Model() as model:

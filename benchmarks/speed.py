@@ -30,9 +30,9 @@ from pilotage.analyses.route import route_target, sample_route
 from pilotage.inference.nuts import sample
 from pilotage.inference.target import target
 from pilotage.inference.tasks import CORES, run_tasks
-from pilotage.models.loops import as_fitted
-from pilotage.models.process import draw_flights
-from pilotage.models.routes import build_route_model, route_data
+from pilotage.models.matern.process import draw_flights
+from pilotage.models.route import build_route_model, route_data
+from pilotage.paths.loops import as_fitted
 from pilotage.settings import resolve
 
 HYPER = np.array([400, 0.3, 120, 0.1, 5.0])

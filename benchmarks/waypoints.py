@@ -18,10 +18,10 @@ from steering import simulate_steering
 
 from pilotage.analyses.habit import find_habit
 from pilotage.analyses.route_bits import route_bits
-from pilotage.analyses.turns import find_turns
+from pilotage.analyses.waypoints.turns import find_turns
 from pilotage.data.tracks import read_tracks
-from pilotage.models.simulate import Behaviour, simulate_tracks
 from pilotage.settings import resolve
+from pilotage.simulation.tracks import Behaviour, simulate_tracks
 
 METHODS = {
     "default": {},  # the verdict and the places alone, which takes a fifth of the time

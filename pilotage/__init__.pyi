@@ -12,11 +12,11 @@ from .data.tracks import read_tracks as read_tracks
 from .errors import InputError as InputError
 from .errors import Question as Question
 from .inference.store import load_fits as load_fits
-from .models.distribution import HabitualRoute as HabitualRoute
-from .models.simulate import Behaviour as Behaviour
-from .models.simulate import simulate_tracks as simulate_tracks
+from .models.matern.distribution import HabitualRoute as HabitualRoute
 from .report.routes.geojson import routes_geojson as routes_geojson
 from .settings import Settings as Settings
+from .simulation.tracks import Behaviour as Behaviour
+from .simulation.tracks import simulate_tracks as simulate_tracks
 from .study.cue_example import squirrel_example as squirrel_example
 from .study.cue_planning import plan_cues as plan_cues
 from .study.cue_planning import simulate_choices as simulate_choices

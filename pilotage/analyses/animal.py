@@ -12,8 +12,8 @@ from pilotage.analyses.outcome import scalars
 from pilotage.analyses.route import sample_route
 from pilotage.data.flights import Flights
 from pilotage.errors import InputError
-from pilotage.models.loops import as_fitted
-from pilotage.models.routes import build_route_model, route_data
+from pilotage.models.route import build_route_model, route_data
+from pilotage.paths.loops import as_fitted
 from pilotage.settings import Config, Settings, resolve
 
 

@@ -5,16 +5,16 @@ import pandas as pd
 import xarray as xr
 from scipy.spatial.distance import cdist
 
-from pilotage.analyses.information import CANDIDATES, PAST_THE_STOP, Draws, Information
 from pilotage.analyses.outcome import Outcome
-from pilotage.analyses.picks import averaging_draws, find_picks, merge_picks
 from pilotage.analyses.prediction import habitual_route
 from pilotage.analyses.route import fit_name, sample_route
 from pilotage.analyses.route_bits import published_route_bits, route_bits
-from pilotage.analyses.turns import find_turns
+from pilotage.analyses.waypoints.best_predictors import averaging_draws, find_picks, merge_picks
+from pilotage.analyses.waypoints.information import CANDIDATES, PAST_THE_STOP, Draws, Information
+from pilotage.analyses.waypoints.turns import find_turns
 from pilotage.data.flights import Flights
-from pilotage.models.loops import as_fitted
-from pilotage.models.paths import respace
+from pilotage.paths.frame import respace
+from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings
 
 

@@ -10,7 +10,7 @@ import xarray as xr
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.route import integrate_route, sample_route
 from pilotage.data.flights import Flights
-from pilotage.models.loops import as_fitted
+from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings
 
 MEASURES = ("mig_bits", "route_gain_bits", "nearest_neighbour_m", "efficiency")

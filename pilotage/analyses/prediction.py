@@ -6,8 +6,8 @@ from scipy.special import ndtri
 
 from pilotage.errors import InputError
 from pilotage.inference.seeds import stream
-from pilotage.models.kernel import HYPERPARAMETERS
-from pilotage.models.process import condition_route, draw_process, draw_route
+from pilotage.models.matern.likelihood import HYPERPARAMETERS
+from pilotage.models.matern.process import condition_route, draw_process, draw_route
 
 LEVEL = 0.9
 """The probability that bands and intervals hold."""

@@ -11,8 +11,8 @@ from pilotage.inference.evidence import Integral, integrate
 from pilotage.inference.nuts import sample
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import Target, target
-from pilotage.models.kernel import HYPERPARAMETERS, on_even_grid
-from pilotage.models.routes import build_route_model, route_data
+from pilotage.models.matern.likelihood import HYPERPARAMETERS, on_even_grid
+from pilotage.models.route import build_route_model, route_data
 from pilotage.settings import Settings
 
 MOST_WORK = 1e9

@@ -12,9 +12,9 @@ from pilotage.data.flights import Flights
 from pilotage.inference.evidence import integrate
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import target
-from pilotage.models.loops import direct_paths
-from pilotage.models.offsets import build_offset_model, offset_data
-from pilotage.models.paths import respace
+from pilotage.models.pinned_route import build_offset_model, offset_data
+from pilotage.paths.frame import respace
+from pilotage.paths.loops import direct_paths
 from pilotage.settings import Settings
 
 _POINTS = 16  # finer steps would weigh the texture of flights above their shape

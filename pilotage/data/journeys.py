@@ -12,7 +12,7 @@ from pilotage.data.cleaning.trimming import Course, Leg, metres
 from pilotage.data.geometry import median, path_length, steps
 from pilotage.data.identity.names import unnumbered
 from pilotage.data.identity.sites import Site, swapped_against
-from pilotage.data.io.cells import plain
+from pilotage.data.io.values import plain
 from pilotage.data.limits import FEWEST_FIXES
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import Fate

@@ -11,9 +11,9 @@ from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.headers import AXES, LABEL_ROLES, TIME_ROLES
 from pilotage.data.fields.labels import Labels
 from pilotage.data.fields.positions import metres_in
-from pilotage.data.io.cells import listing, plain
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import METRES
+from pilotage.data.io.values import listing, plain
 from pilotage.settings.tracks import TrackSettings
 
 _MOST_WAYS = 3

@@ -14,11 +14,11 @@ from pilotage.data.fields.headers import LABEL_ROLES, SPELLINGS, telling
 from pilotage.data.identity.manifest import Manifest, is_manifest, read_manifest
 from pilotage.data.identity.names import shape
 from pilotage.data.identity.patterns import name_reader
-from pilotage.data.io.cells import listing, plain
 from pilotage.data.io.content import decode, detected, load
 from pilotage.data.io.files import ENDINGS, find_files
 from pilotage.data.io.gpx import GPX_NAMES, is_gpx, parse_gpx
 from pilotage.data.io.tables import Source, Table, parse_tables, read_tables
+from pilotage.data.io.values import listing, plain
 from pilotage.data.origins import Origins
 from pilotage.data.problems import Problem, files_phrase
 from pilotage.data.recordings import Recording, read_recordings

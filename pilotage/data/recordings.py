@@ -23,9 +23,9 @@ from pilotage.data.fields.headers import (
 from pilotage.data.fields.labels import Labels, Marks, coded, is_sparse
 from pilotage.data.fields.numerals import Context
 from pilotage.data.fields.positions import are_degrees, in_degrees, metres_in, read_points
-from pilotage.data.io.cells import as_text, matches
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import DEGREES
+from pilotage.data.io.values import as_text, matches
 from pilotage.data.limits import FEWEST_FIXES
 from pilotage.data.origins import Origins
 from pilotage.data.problems import Problem

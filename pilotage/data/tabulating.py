@@ -7,8 +7,8 @@ import pandas as pd
 
 from pilotage.data.assembly import Assembly
 from pilotage.data.geometry import distance
-from pilotage.data.io.cells import plain
 from pilotage.data.io.files import natural
+from pilotage.data.io.values import plain
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import Fate

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
-from pilotage.models.jit import jit
+from pilotage.jit import jit
 
 type Data = Mapping[str, np.ndarray]
 

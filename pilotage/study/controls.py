@@ -22,7 +22,7 @@ from pilotage.settings.routes import RouteSettings
 from pilotage.settings.run import RunSettings
 from pilotage.settings.sampling import SamplingSettings
 from pilotage.settings.waypoints import WaypointSettings
-from pilotage.study.folder import Folder, read_table, safe_name
+from pilotage.study.folder import Folder, load_table, safe_name
 from pilotage.study.pieces import Piece, work
 
 _WORDS = ("name", "question", "verdict", "answer", "methods")
@@ -142,7 +142,7 @@ def write_controls(folder: Folder, controls: Iterable[Control]) -> None:
 def load_controls(folder: str | Path) -> dict[str, Control]:
     """The controls that a run saved."""
     controls = {}
-    for name, *words in read_table(folder, "controls").itertuples(index=False):
-        tables = [read_table(folder, f"controls/{name}{ending}") for ending in _TABLES.values()]
+    for name, *words in load_table(folder, "controls").itertuples(index=False):
+        tables = [load_table(folder, f"controls/{name}{ending}") for ending in _TABLES.values()]
         controls[name] = Control(name, *words, *tables)
     return controls

@@ -13,13 +13,13 @@ from pilotage.data.cues import columns
 from pilotage.data.cues.choices import MOST_ANIMALS
 from pilotage.data.cues.design import Design, Model
 from pilotage.data.cues.layouts import read_layouts
-from pilotage.data.io.cells import listing
+from pilotage.data.io.values import listing
 from pilotage.errors import InputError
 from pilotage.inference.seeds import stream
 from pilotage.models.cues import rules
 from pilotage.models.cues.priors import Priors
-from pilotage.models.cues.simulate import choose, matching_shares, rule_shares
 from pilotage.settings import Config, resolve
+from pilotage.simulation.choices import choose, matching_shares, rule_shares
 
 type Allocation = int | Mapping[str, int]
 

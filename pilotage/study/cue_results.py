@@ -11,7 +11,7 @@ from pilotage.analyses.cues.results import TABLES, CueTables
 from pilotage.inference.store import load_fits
 from pilotage.report.cues import wording
 from pilotage.report.cues.cautions import cautions
-from pilotage.study.folder import read_table
+from pilotage.study.folder import load_table
 from pilotage.study.results import Results
 
 FITS = "fits/cues.nc"
@@ -66,7 +66,7 @@ class CueResults(CueTables, Results):
 
     @classmethod
     def _read(cls, folder: Path, run: dict[str, Any]) -> dict[str, Any]:
-        tables = {k: read_table(folder, k).drop(columns="data", errors="ignore") for k in TABLES}
+        tables = {k: load_table(folder, k).drop(columns="data", errors="ignore") for k in TABLES}
         return {**tables, "trees": load_fits(folder / FITS), "about": run["about"]}
 
     def _overview(self) -> pd.DataFrame:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from pilotage.models.simulate import Behaviour, simulate_tracks
 from pilotage.settings import Config, resolve
+from pilotage.simulation.tracks import Behaviour, simulate_tracks
 from pilotage.study.cue_example import squirrel_example
 from pilotage.study.cue_results import CueResults
 from pilotage.study.cues import analyse_cues

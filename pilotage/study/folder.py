@@ -78,7 +78,7 @@ class Folder:
             self._staged[name] = staged
 
     def write_table(self, name: str, table: pd.DataFrame, *, csv: bool = True) -> None:
-        """Write NAME.csv, and tables/NAME.parquet for `read_table`, without the index."""
+        """Write NAME.csv, and tables/NAME.parquet for `load_table`, without the index."""
         name = name.removesuffix(".csv")
         self.write_bytes(f"tables/{name}.parquet", table.to_parquet(index=False))
         if csv:
@@ -172,7 +172,7 @@ def read_run(folder: str | Path) -> dict[str, Any]:
     return record
 
 
-def read_table(folder: str | Path, name: str) -> pd.DataFrame:
+def load_table(folder: str | Path, name: str) -> pd.DataFrame:
     """A table exactly as `Folder.write_table` was given it."""
     path = Path(folder, "tables", f"{name.removesuffix('.csv')}.parquet")
     try:

@@ -11,7 +11,7 @@ import xarray as xr
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.report.forecasts import wording
-from pilotage.study.folder import read_table, safe_name
+from pilotage.study.folder import load_table, safe_name
 from pilotage.study.results import Results
 from pilotage.study.tracks import load_tracks
 
@@ -98,7 +98,7 @@ class ForecastResults(Results):
 
     @classmethod
     def _read(cls, folder: Path, run: dict[str, Any]) -> dict[str, Any]:
-        tables = {name: read_table(folder, file) for name, file in TABLES.items()}
+        tables = {name: load_table(folder, file) for name, file in TABLES.items()}
         return {**tables, "tracks": load_tracks(folder)}
 
     def _overview(self) -> pd.DataFrame:

@@ -21,7 +21,10 @@ from pilotage.study.folder import Folder
 from pilotage.study.keys import code, digest, source
 
 _KEYS = "keys"
-_SOURCES = [f"{layer}/**/*.py" for layer in ("settings", "data", "models", "inference", "analyses")]
+_SOURCES = [
+    f"{layer}/**/*.py"
+    for layer in ("settings", "data", "paths", "models", "simulation", "inference", "analyses")
+]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from pilotage.report.routes import wording
 from pilotage.report.routes.cautions import cautions
 from pilotage.report.routes.geojson import routes_geojson
 from pilotage.study.controls import load_controls, run_control
-from pilotage.study.folder import read_table, safe_name
+from pilotage.study.folder import load_table, safe_name
 from pilotage.study.results import Results
 from pilotage.study.tracks import load_tracks
 
@@ -100,7 +100,7 @@ class RouteResults(Results):
 
     @classmethod
     def _read(cls, folder: Path, run: dict[str, Any]) -> dict[str, Any]:
-        tables = {name: read_table(folder, name) for name in TABLES}
+        tables = {name: load_table(folder, name) for name in TABLES}
         return {**tables, "tracks": load_tracks(folder), "controls": load_controls(folder)}
 
     def _overview(self) -> pd.DataFrame:

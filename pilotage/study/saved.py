@@ -9,7 +9,7 @@ from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.settings import Config, resolve
 from pilotage.settings.report import DrawingSettings
-from pilotage.study.folder import Folder, read_run, read_table
+from pilotage.study.folder import Folder, load_table, read_run
 from pilotage.study.reporting import check_report, draw_report, exports, save_underlay
 from pilotage.study.tracks import load_tracks
 
@@ -69,7 +69,7 @@ def rebuild_report(folder: str | Path, *, config: Config = None, **options: Any)
         results = [_changed(Path(folder, part), changes) for part in run.get("parts", ["."])]
         opened.amend(run["command"])
         if "underlay" not in changes and (opened.path / "tables/underlay.parquet").exists():
-            underlay = read_table(folder, "underlay")
+            underlay = load_table(folder, "underlay")
         else:
             underlay = save_underlay(opened, settings, results)
         files = exports(results) | draw_report(settings, results, underlay, run.get("note", ""))

@@ -8,7 +8,7 @@ from pilotage.data.tracks import Tracks, read_tracks
 from pilotage.errors import InputError
 from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.tracks import TrackSettings
-from pilotage.study.folder import Folder, read_run, read_table
+from pilotage.study.folder import Folder, load_table, read_run
 from pilotage.study.reporting import check_report, write_report
 
 _TABLES = ("journeys", "fixes", "sites", "problems", "inputs", "origins")
@@ -87,4 +87,4 @@ def load_tracks(folder: str | Path) -> Tracks:
         n for n in _TABLES if n != "origins" or Path(folder, "tables/origins.parquet").exists()
     ]
     settings = resolve(**_reading(resolve(**read_run(folder)["settings"])))
-    return Tracks(**{name: read_table(folder, name) for name in saved}, settings=settings)
+    return Tracks(**{name: load_table(folder, name) for name in saved}, settings=settings)

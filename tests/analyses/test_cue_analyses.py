@@ -22,8 +22,8 @@ from pilotage.inference.nuts import sample
 from pilotage.models.cues.logit import log_choice
 from pilotage.models.cues.priors import Priors
 from pilotage.models.cues.rules import rule_classes
-from pilotage.models.cues.simulate import choose, matching_shares
 from pilotage.settings import resolve
+from pilotage.simulation.choices import choose, matching_shares
 from pilotage.study.cue_example import squirrel_example
 from pilotage.study.cue_planning import simulate_choices
 from tests.cue_cases import quadrature, six_places, trials_of

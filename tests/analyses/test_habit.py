@@ -11,15 +11,15 @@ from scipy.stats import norm
 from pilotage.analyses.habit import find_habit
 from pilotage.analyses.prediction import habitual_route
 from pilotage.analyses.route_bits import route_bits
-from pilotage.analyses.turns import find_turns
+from pilotage.analyses.waypoints.turns import find_turns
 from pilotage.data.tracks import read_tracks
 from pilotage.errors import InputError
 from pilotage.inference.target import target
-from pilotage.models.kernel import HYPERPARAMETERS
-from pilotage.models.offsets import build_offset_model, offset_data
-from pilotage.models.paths import respace, to_plane
-from pilotage.models.simulate import Behaviour, simulate_tracks
+from pilotage.models.matern.likelihood import HYPERPARAMETERS
+from pilotage.models.pinned_route import build_offset_model, offset_data
+from pilotage.paths.frame import respace, to_plane
 from pilotage.settings import resolve
+from pilotage.simulation.tracks import Behaviour, simulate_tracks
 from tests import oracle
 
 DEFAULT = resolve()

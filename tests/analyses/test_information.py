@@ -5,10 +5,10 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
-from pilotage.analyses.information import CANDIDATES, Draws, Information, greedy
-from pilotage.analyses.picks import averaging_draws
+from pilotage.analyses.waypoints.best_predictors import averaging_draws
+from pilotage.analyses.waypoints.information import CANDIDATES, Draws, Information, greedy
 from pilotage.data.flights import Flights
-from pilotage.models.kernel import HYPERPARAMETERS
+from pilotage.models.matern.likelihood import HYPERPARAMETERS
 from pilotage.settings import resolve
 from tests import oracle
 

@@ -2,7 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pilotage.analyses.scores import SCORES, comparison_table, energy_score, sideways_scores
+from pilotage.analyses.forecast.scores import (
+    SCORES,
+    comparison_table,
+    energy_score,
+    sideways_scores,
+)
 
 
 def test_the_energy_score_is_its_definition():

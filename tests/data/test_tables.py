@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from pilotage.data.io.cells import plain
 from pilotage.data.io.tables import read_table
+from pilotage.data.io.values import plain
 from pilotage.errors import InputError
 
 

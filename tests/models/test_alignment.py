@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from pilotage.data.flights import Flights
-from pilotage.models.alignment import align
-from pilotage.models.loops import as_fitted, direct_paths
-from pilotage.models.paths import distance_along, respace, to_frame, to_plane
+from pilotage.paths.alignment import align
+from pilotage.paths.frame import distance_along, respace, to_frame, to_plane
+from pilotage.paths.loops import as_fitted, direct_paths
 from pilotage.settings import Settings
 
 DOG_LEG = np.array([0, 0.4 + 0.2j, 1])

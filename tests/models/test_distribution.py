@@ -9,7 +9,7 @@ from scipy import stats
 import pilotage
 from benchmarks.peers import tinygp_likelihood
 from pilotage.analyses.route import route_target
-from pilotage.models.kernel import HYPERPARAMETERS, flights_logp
+from pilotage.models.matern.likelihood import HYPERPARAMETERS, flights_logp
 from pilotage.settings import resolve
 from tests import oracle
 from tests.flights import HYPER, model_flights

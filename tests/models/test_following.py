@@ -6,10 +6,10 @@ from scipy import linalg, stats
 
 from pilotage.data.flights import Flights
 from pilotage.inference.target import target
-from pilotage.models import shapes
-from pilotage.models.following import AXES, PARAMETERS, NextFlight, prior_moments
-from pilotage.models.following_model import DETAILED, build_following_model, following_data
-from pilotage.models.repertoire import CHOICE, SPREAD, Repertoire
+from pilotage.models.forecast.equations import AXES, PARAMETERS, NextFlight, prior_moments
+from pilotage.models.forecast.history import CHOICE, SPREAD, Repertoire
+from pilotage.models.forecast.model import DETAILED, build_following_model, following_data
+from pilotage.paths import detail as shapes
 from pilotage.settings import resolve
 from tests import oracle
 

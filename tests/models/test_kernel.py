@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pilotage.models.kernel import flights_logp
-from pilotage.models.process import condition_route, draw_flights, draw_route
+from pilotage.models.matern.likelihood import flights_logp
+from pilotage.models.matern.process import condition_route, draw_flights, draw_route
 from tests import oracle
 
 HYPERS = {

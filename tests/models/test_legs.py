@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal, norm
 
-from pilotage.models import legs
-from pilotage.models.legs import Legs, unroll
-from pilotage.models.paths import distance_along, respace
+from pilotage.analyses.waypoints import straight_legs as legs
+from pilotage.analyses.waypoints.straight_legs import Legs, unroll
+from pilotage.paths.frame import distance_along, respace
 from tests import oracle
 
 DEVIATION = (0.005, 0.1, 0.0005)

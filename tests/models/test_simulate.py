@@ -4,8 +4,8 @@ import pytest
 
 from pilotage.data.tracks import read_tracks
 from pilotage.errors import InputError
-from pilotage.models.paths import to_frame
-from pilotage.models.simulate import Behaviour, simulate_tracks
+from pilotage.paths.frame import to_frame
+from pilotage.simulation.tracks import Behaviour, simulate_tracks
 
 
 def test_a_seed_fixes_each_animal_however_many_there_are():

@@ -14,7 +14,7 @@ from PIL import Image
 import pilotage
 from pilotage.analyses import prose
 from pilotage.report.fits.figures import worst_first
-from pilotage.report.maps import shapes
+from pilotage.report.maps import outlines
 from pilotage.report.maps.underlay import visible
 from pilotage.report.results import case_study
 from pilotage.report.saving import save
@@ -97,8 +97,8 @@ def test_long_labels_keep_the_ends_that_tell_them_apart():
 
 def test_near_sites_share_a_plane_and_far_ones_get_a_map_each(results):
     tracks = results.tracks
-    (near,) = shapes.regions(tracks)
-    start = shapes.move(tracks, shapes.ends(tracks)[near[1]][0], near[1], near[0])
+    (near,) = outlines.regions(tracks)
+    start = outlines.move(tracks, outlines.ends(tracks)[near[1]][0], near[1], near[0])
     site = tracks.sites.set_index("site").loc[near[1]]
     expected = tracks.to_plane(near[0], site["start_longitude"], site["start_latitude"])
     np.testing.assert_allclose(start, expected, atol=0.01)

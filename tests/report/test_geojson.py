@@ -8,7 +8,7 @@ from pyproj import Geod
 from shapely.geometry import shape
 
 from pilotage import routes_geojson
-from pilotage.report.maps.shapes import corridor
+from pilotage.report.maps.outlines import corridor
 
 WGS84 = Geod(ellps="WGS84")
 

@@ -9,10 +9,10 @@ from pilotage import Behaviour, InputError, RouteResults, analyse_routes, plot
 from pilotage.analyses.controls import fidelity, own_past
 from pilotage.analyses.controls.refits import route_gain
 from pilotage.data.tracks import read_tracks
-from pilotage.models.simulate import simulate_tracks
 from pilotage.report.routes.control_figures import control_plots
 from pilotage.settings import resolve
 from pilotage.settings.controls import COSTLY, QUICK
+from pilotage.simulation.tracks import simulate_tracks
 from pilotage.study.controls import run_controls
 from pilotage.study.folder import Folder
 

@@ -3,7 +3,7 @@ import pytest
 
 from pilotage.errors import InputError
 from pilotage.settings import resolve
-from pilotage.study.folder import Folder, read_run, read_table, safe_name
+from pilotage.study.folder import Folder, load_table, read_run, safe_name
 
 
 def write(out, command, **files):
@@ -49,7 +49,7 @@ def test_text_stays_text(tmp_path):
     cells = pd.read_csv(tmp_path / "t.csv", dtype=str, keep_default_na=False)
     assert list(cells["animal"]) == [f"'{name}" for name in names[:5]] + names[5:]
     assert cells.iloc[0, 1:].to_dict() == {"'=x": "-1.5", "yes": "true"}
-    assert read_table(tmp_path, "t").equals(table)
+    assert load_table(tmp_path, "t").equals(table)
 
 
 def test_names_stay_inside_the_folder_and_apart(tmp_path):

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from pilotage.data.tracks import read_tracks
 from pilotage.errors import InputError
-from pilotage.models.simulate import Behaviour, simulate_tracks
+from pilotage.simulation.tracks import Behaviour, simulate_tracks
 from pilotage.study.forecast import forecast_routes
 from pilotage.study.forecast_comparison import compare_forecasts
 from pilotage.study.forecast_results import TABLES, ForecastResults

@@ -15,9 +15,9 @@ from pilotage.analyses.controls.findings import Findings
 from pilotage.analyses.controls.record import ALPHA, Control, effects, estimate
 from pilotage.analyses.controls.statistics import holm, mean_effect
 from pilotage.data.flights import Flights
-from pilotage.models.alignment import align
-from pilotage.models.loops import direct_paths
-from pilotage.models.paths import to_plane
+from pilotage.paths.alignment import align
+from pilotage.paths.frame import to_plane
+from pilotage.paths.loops import direct_paths
 from pilotage.settings import Settings
 
 QUESTION = "Is fidelity higher in some part of the route?"

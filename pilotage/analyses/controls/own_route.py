@@ -14,7 +14,6 @@ import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
 from pilotage.analyses.controls import record
-from pilotage.analyses.controls.distances import distances
 from pilotage.analyses.controls.findings import Findings
 from pilotage.analyses.controls.record import Control, effects, estimate, number
 from pilotage.analyses.controls.statistics import (
@@ -26,8 +25,9 @@ from pilotage.analyses.controls.statistics import (
 )
 from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
-from pilotage.models.loops import direct_paths
-from pilotage.models.paths import respace
+from pilotage.paths.distances import distances
+from pilotage.paths.frame import respace
+from pilotage.paths.loops import direct_paths
 from pilotage.settings import Settings
 
 QUESTION = "Is the route the animal's own?"

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pilotage.analyses.controls.findings import KEYS, Findings
-from pilotage.models.alignment import align
-from pilotage.models.loops import direct_paths
-from pilotage.models.paths import RESOLUTION, is_terminal, respace, to_frame, to_plane
+from pilotage.paths.alignment import align
+from pilotage.paths.frame import RESOLUTION, is_terminal, respace, to_frame, to_plane
+from pilotage.paths.loops import direct_paths
 from pilotage.settings import Settings
 
 PLACES = 500

@@ -11,7 +11,7 @@ import xarray as xr
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.route import integrate_route
 from pilotage.data.flights import Flights
-from pilotage.models.loops import as_fitted
+from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings
 
 METHOD = "adaptive importance sampling, checked by Pareto k"

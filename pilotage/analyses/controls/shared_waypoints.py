@@ -12,7 +12,7 @@ from pilotage.analyses.controls.placement import PLACES, SLIDING, Course, course
 from pilotage.analyses.controls.record import Control, effects, estimate, number
 from pilotage.analyses.controls.statistics import PERMUTATIONS, Pairs, companies, pair_effects
 from pilotage.inference.seeds import stream
-from pilotage.models.paths import RESOLUTION
+from pilotage.paths.frame import RESOLUTION
 from pilotage.settings import Settings
 
 NAME, QUESTION = "shared_waypoints", "Do animals share waypoints more than chance?"

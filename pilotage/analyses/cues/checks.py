@@ -15,7 +15,7 @@ from pilotage.analyses.cues.strategy import place_table
 from pilotage.data.cues.design import Model, Trials
 from pilotage.inference.seeds import stream
 from pilotage.models.cues.logit import log_choice
-from pilotage.models.cues.simulate import choose
+from pilotage.simulation.choices import choose
 
 _DRAWS = 1000
 

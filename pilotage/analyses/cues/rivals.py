@@ -8,7 +8,7 @@ from scipy.special import expit, log_expit, logit, logsumexp, softmax
 from pilotage.data.cues.design import Trials
 from pilotage.models.cues.priors import Priors, log_normal
 from pilotage.models.cues.rules import RuleClass, with_lapses
-from pilotage.models.cues.simulate import rule_shares
+from pilotage.simulation.choices import rule_shares
 
 MOST_PATTERNS = 48
 """Where animals are named, only this many of a class's best-fitting patterns enter its sum."""

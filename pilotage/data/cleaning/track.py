@@ -18,8 +18,8 @@ from pilotage.data.cleaning.spikes import find_spikes, pace_of
 from pilotage.data.fields.dates import is_digit_date
 from pilotage.data.fields.labels import Marks
 from pilotage.data.geometry import distance, steps
-from pilotage.data.io.cells import whole_number
 from pilotage.data.io.files import natural, stem
+from pilotage.data.io.values import whole_number
 from pilotage.data.limits import FEWEST_FIXES
 from pilotage.data.recordings import Fate, Recording
 from pilotage.errors import InputError

@@ -19,8 +19,8 @@ from pilotage.data.cues.wide import lengthened
 from pilotage.data.fields.conditions import parts_of, picked
 from pilotage.data.fields.headers import check_mapping
 from pilotage.data.fields.spellings import one_spelling
-from pilotage.data.io.cells import distinct, label, listing, plain
 from pilotage.data.io.tables import Table
+from pilotage.data.io.values import distinct, label, listing, plain
 from pilotage.errors import InputError, keeping
 from pilotage.settings.cues import CueSettings
 

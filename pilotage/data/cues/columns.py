@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from pilotage.data.io.cells import distinct, folded, listing, matches, plain
 from pilotage.data.io.tables import Source, Table, read_table, read_tables
+from pilotage.data.io.values import distinct, folded, listing, matches, plain
 from pilotage.errors import InputError
 from pilotage.settings.tables import TableSettings
 

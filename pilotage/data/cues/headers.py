@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Kind
-from pilotage.data.io.cells import listing, plain
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import METRES, PIXELS
+from pilotage.data.io.values import listing, plain
 from pilotage.errors import InputError
 
 type Found = dict[tuple[str, Kind], dict[str, str]]

@@ -8,7 +8,7 @@ from pilotage.data.fields.dates import is_date
 from pilotage.data.fields.headers import meanings, says_circumstance, says_identifier
 from pilotage.data.fields.labels import is_placeholder
 from pilotage.data.identity.evidence import refines
-from pilotage.data.io.cells import plain
+from pilotage.data.io.values import plain
 from pilotage.errors import Answer, Question, by_columns
 
 _WHO = ("animal", "subject", "individual", "participant", "squirrel", "bird", "rat", "mouse", "bee")

@@ -7,8 +7,8 @@ from pilotage.data.cues import columns, headers
 from pilotage.data.cues.design import Design
 from pilotage.data.cues.support import Sheet
 from pilotage.data.fields.headers import check_mapping
-from pilotage.data.io.cells import distinct, listing, matches, plain
 from pilotage.data.io.tables import Source, Table
+from pilotage.data.io.values import distinct, listing, matches, plain
 from pilotage.data.origins import length_phrase
 from pilotage.errors import InputError
 from pilotage.settings import resolve

@@ -8,7 +8,7 @@ from pilotage.data.cues.individuals import ANIMAL
 from pilotage.data.cues.values import Values
 from pilotage.data.fields.headers import says_circumstance
 from pilotage.data.identity.evidence import refines, size
-from pilotage.data.io.cells import counts_rows, folded, plain, words
+from pilotage.data.io.values import counts_rows, folded, plain, words
 from pilotage.errors import Question, by_columns
 
 COUNT = ("count", "counts", "n", "frequency", "freq", "choices", "chosen")

@@ -9,8 +9,8 @@ from pilotage.data.cues import columns
 from pilotage.data.cues.design import Cue
 from pilotage.data.cues.headers import PAPER
 from pilotage.data.fields.positions import metres_in, unit_question
-from pilotage.data.io.cells import folded, matches
 from pilotage.data.io.tables import Table
+from pilotage.data.io.values import folded, matches
 
 _HOLDS = {
     "x": "each place's x in the room",

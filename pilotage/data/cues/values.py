@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from pilotage.data.identity.evidence import joint, refines, size
-from pilotage.data.io.cells import as_numbers, distinct, listing
 from pilotage.data.io.tables import Table
+from pilotage.data.io.values import as_numbers, distinct, listing
 from pilotage.errors import Answer, by_columns
 
 _MOST_KEYS = 12  # columns that are tried in pairs

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from pilotage.data.cues import columns
 from pilotage.data.cues.design import Design
-from pilotage.data.io.cells import as_numbers, as_text, listing, matches, plain
 from pilotage.data.io.tables import Table
+from pilotage.data.io.values import as_numbers, as_text, listing, matches, plain
 from pilotage.errors import InputError
 
 type Spread = dict[int, str]

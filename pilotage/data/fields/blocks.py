@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from pilotage.data.fields.columns import mapped, rivals
 from pilotage.data.fields.headers import AXES
-from pilotage.data.io.cells import as_text, listing, matches, plain
 from pilotage.data.io.tables import Table
+from pilotage.data.io.values import as_text, listing, matches, plain
 from pilotage.errors import Question, by_columns
 
 BLOCK = "block"

@@ -12,8 +12,8 @@ from pilotage.data.fields.headers import TIME_ROLES, is_movebank, meanings
 from pilotage.data.fields.numerals import Context, is_unix, unit_named
 from pilotage.data.fields.times import read_clock
 from pilotage.data.geometry import steps
-from pilotage.data.io.cells import as_numbers, words
 from pilotage.data.io.tables import Table
+from pilotage.data.io.values import as_numbers, words
 from pilotage.errors import InputError, Question, by_columns
 
 # The ranks of clocks that the user gave, that stand in parts, and that have no telling header.

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from pilotage.data.fields.headers import AXES, SPELLINGS, TIME_ROLES, meanings
-from pilotage.data.io.cells import as_numbers, counts_rows
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import METRES
+from pilotage.data.io.values import as_numbers, counts_rows
 from pilotage.errors import InputError, Question, by_columns
 
 _TECHNOSMART = re.compile(r"\d\d[-/]\d\d[-/]\d{4}[,\t]\d\d:\d\d:\d\d(\t-?\d+\.\d{4,}){2}(\t.*){5}")

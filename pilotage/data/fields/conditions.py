@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from pilotage.data.fields.dates import DATE, order_question, read_dates
-from pilotage.data.io.cells import as_numbers, distinct, folded, listing
 from pilotage.data.io.tables import Table
+from pilotage.data.io.values import as_numbers, distinct, folded, listing
 from pilotage.errors import InputError
 
 _CONDITION = re.compile(r"\s*([^=]+?)\s*(!=|==?|<=?|>=?)\s*(.*?)\s*")

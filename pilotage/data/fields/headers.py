@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from pilotage.data.io.cells import plain, words
 from pilotage.data.io.units import METRES, PIXELS, SECONDS, unit_in
+from pilotage.data.io.values import plain, words
 from pilotage.errors import InputError
 
 _DEGREES = "(location|gps|decimal|position|wgs84)?({})(decimal|dec)?(deg|degrees|dd|o)?(wgs84)?{}"

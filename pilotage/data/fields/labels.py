@@ -13,8 +13,8 @@ from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.handovers import Movement
 from pilotage.data.fields.headers import LABEL_ROLES, is_movebank
 from pilotage.data.fields.spellings import one_spelling
-from pilotage.data.io.cells import as_numbers, as_text, distinct, label
 from pilotage.data.io.tables import Table
+from pilotage.data.io.values import as_numbers, as_text, distinct, label
 from pilotage.data.limits import FEWEST_FIXES
 
 _PLACEHOLDERS = {"", "-", "?", "nan", "NaN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None"}

@@ -10,10 +10,10 @@ from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.dates import Clock
 from pilotage.data.fields.numerals import FASTEST_ANIMAL
 from pilotage.data.geometry import steps, to_points
-from pilotage.data.io.cells import as_numbers, matches, plain, words
 from pilotage.data.io.geometries import UNREFERENCED
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import METRES, PIXELS
+from pilotage.data.io.values import as_numbers, matches, plain, words
 from pilotage.errors import Answer, Question, by_columns
 
 _NO_FIX = (0, 999, -999, 9999, -9999, 99999, -99999)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from pilotage.data.io.cells import folded, listing
+from pilotage.data.io.values import folded, listing
 from pilotage.errors import Answer, Question
 
 

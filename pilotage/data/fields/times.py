@@ -12,9 +12,9 @@ from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.dates import DAY, MONTHS, ORDERS, Clock, midnight
 from pilotage.data.fields.numerals import Context, is_unix, read_numbers, run_together, unit_named
 from pilotage.data.fields.zones import possible_zones, spelled, zone_of
-from pilotage.data.io.cells import as_ascii, as_numbers, as_text, distinct, matches, plain
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import SECONDS
+from pilotage.data.io.values import as_ascii, as_numbers, as_text, distinct, matches, plain
 from pilotage.errors import Answer, Question
 
 _STAMP = (

@@ -10,8 +10,8 @@ from pilotage.data.identity.headed import check_column
 from pilotage.data.identity.names import folders_of, series
 from pilotage.data.identity.releases import without_strays
 from pilotage.data.identity.rivals import choose
-from pilotage.data.io.cells import label, whole_number
 from pilotage.data.io.files import stem
+from pilotage.data.io.values import label, whole_number
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 from pilotage.settings.tracks import TrackSettings

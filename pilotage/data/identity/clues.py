@@ -21,8 +21,8 @@ from pilotage.data.fields.labels import is_placeholder
 from pilotage.data.identity.evidence import Division, Evidence, divide, joint, size
 from pilotage.data.identity.names import Field, Scheme, unnumbered
 from pilotage.data.identity.occasions import Occasions
-from pilotage.data.io.cells import listing
 from pilotage.data.io.files import stem
+from pilotage.data.io.values import listing
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import files_phrase
 from pilotage.errors import Answer, Question

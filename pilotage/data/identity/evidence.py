@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from pilotage.data.io.cells import folded
+from pilotage.data.io.values import folded
 from pilotage.data.journeys import Journey
 
 type Division = np.ndarray

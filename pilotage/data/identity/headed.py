@@ -5,7 +5,7 @@ import numpy as np
 from pilotage.data.fields.headers import is_movebank
 from pilotage.data.identity.clues import Clue, Clues, Kind
 from pilotage.data.identity.evidence import Division, Evidence, divide, joint, refines, size
-from pilotage.data.io.cells import folded, listing, whole_number
+from pilotage.data.io.values import folded, listing, whole_number
 from pilotage.data.journeys import Journey
 from pilotage.errors import Answer, by_columns
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from pilotage.data.cleaning.track import Track
-from pilotage.data.io.cells import label, plain, unescaped, whole_number
 from pilotage.data.io.content import archive_of
 from pilotage.data.io.tables import read_table
+from pilotage.data.io.values import label, plain, unescaped, whole_number
 from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 from pilotage.errors import InputError

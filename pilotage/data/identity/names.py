@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pilotage.data.fields.dates import DATE, SPELLED_DATE, is_date, with_year
-from pilotage.data.io.cells import label
 from pilotage.data.io.files import stem
+from pilotage.data.io.values import label
 
 _GLUED = re.compile(r"(.*?[^\W\d]|.*\d(?=[-.]|[a-z]$))([-.]?)(\d+|(?<=\d)[a-z])")
 _LAST_NUMBER = re.compile(r"\d+(?=\D*$)")

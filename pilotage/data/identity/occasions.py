@@ -10,7 +10,7 @@ from pilotage.data.fields.dates import DAY, is_date, read_dates, with_year
 from pilotage.data.fields.headers import is_occasion, meanings, says_circumstance, says_when
 from pilotage.data.identity.evidence import Division, divide, joint
 from pilotage.data.identity.names import Field, Scheme
-from pilotage.data.io.cells import whole_number, words
+from pilotage.data.io.values import whole_number, words
 
 _YEAR = 365.25 * DAY
 _MOST_RELEASES = 100  # a series of files that begins at a higher number counts something else

@@ -8,8 +8,8 @@ from pathlib import Path
 import parse
 
 from pilotage.data.fields.dates import is_date
-from pilotage.data.io.cells import label, whole_number
 from pilotage.data.io.files import stem
+from pilotage.data.io.values import label, whole_number
 from pilotage.errors import InputError
 
 

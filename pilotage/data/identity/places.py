@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pilotage.data.geometry import Place, distance, to_point
-from pilotage.data.io.cells import label, plain, unescaped
 from pilotage.data.io.tables import Table, read_table
+from pilotage.data.io.values import label, plain, unescaped
 from pilotage.errors import InputError
 from pilotage.settings.tracks import TrackSettings
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from pilotage.data.io.grids import HEAD_ROWS, Grid, Known, find_header, gather
+from pilotage.data.io.rows import HEAD_ROWS, Grid, Known, find_header, gather
 from pilotage.errors import InputError
 
 _CELL = re.compile(r"""(?:[^,;\t|\r\n"]+|(?<![\d'])"[^"]*"|")+""")

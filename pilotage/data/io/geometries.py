@@ -11,8 +11,8 @@ import shapely
 from pyproj import Transformer
 from pyproj.exceptions import ProjError
 
-from pilotage.data.io.cells import as_text
-from pilotage.data.io.grids import Grid
+from pilotage.data.io.rows import Grid
+from pilotage.data.io.values import as_text
 from pilotage.errors import InputError
 
 UNREFERENCED = ["geometry x", "geometry y"]

@@ -21,7 +21,7 @@ from pilotage.data import limits
 from pilotage.data.io.content import load
 from pilotage.data.io.files import partitions
 from pilotage.data.io.geometries import with_geometry
-from pilotage.data.io.grids import HEAD_ROWS, Grid, Known, find_header, gather
+from pilotage.data.io.rows import HEAD_ROWS, Grid, Known, find_header, gather
 from pilotage.errors import InputError
 
 DAMAGED = (OSError, zipfile.BadZipFile, CalamineError, pa.ArrowException, shapely.GEOSException)

@@ -13,12 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pilotage.data import limits
-from pilotage.data.io.cells import as_numbers, as_text, could_be_thousands, matches, plain
 from pilotage.data.io.content import decode, load, telling_words
 from pilotage.data.io.delimited import split_text
 from pilotage.data.io.files import partitions
 from pilotage.data.io.geometries import with_text_geometry
-from pilotage.data.io.grids import Grid, Known
+from pilotage.data.io.rows import Grid, Known
 from pilotage.data.io.sheets import (
     DAMAGED,
     sha256_of,
@@ -28,6 +27,7 @@ from pilotage.data.io.sheets import (
     split_workbook,
 )
 from pilotage.data.io.units import is_unit, unit_in
+from pilotage.data.io.values import as_numbers, as_text, could_be_thousands, matches, plain
 from pilotage.errors import InputError
 
 _NOTHING = r"^(|na|nan|n/a|null)$"

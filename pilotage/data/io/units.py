@@ -2,7 +2,7 @@
 
 import re
 
-from pilotage.data.io.cells import words
+from pilotage.data.io.values import words
 
 
 def _spelled(sizes: dict[str, float]) -> dict[str, float]:

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from pilotage.errors import InputError
 from pilotage.report.maps import cartography as draw
-from pilotage.report.maps.shapes import ends
+from pilotage.report.maps.outlines import ends
 from pilotage.report.results import Forecasts, Key, label, spread
 from pilotage.report.style import (
     BLUE,

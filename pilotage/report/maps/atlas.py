@@ -14,7 +14,7 @@ from matplotlib.colors import to_hex
 
 from pilotage.analyses.prose import metres, number, seconds
 from pilotage.data.tracks import Tracks
-from pilotage.report.maps import shapes
+from pilotage.report.maps import outlines
 from pilotage.report.maps.underlay import visible
 from pilotage.report.results import Key, label
 from pilotage.report.style import RELEASES
@@ -30,7 +30,7 @@ class Atlas:
     """Collects a study's journeys and whatever else is to be mapped."""
 
     def __init__(self, tracks: Tracks, underlay: pd.DataFrame) -> None:
-        self._tracks, self._ends = tracks, shapes.ends(tracks)
+        self._tracks, self._ends = tracks, outlines.ends(tracks)
         self._placed = {site for site, xy in self._ends.items() if np.isfinite(xy).all()}
         self._paths: list[tuple[str, np.ndarray]] = []
         self.animals: dict[Key, dict[str, Any]] = {}
@@ -46,7 +46,7 @@ class Atlas:
         """All that was added, ready for JSON."""
         tracks = self._tracks
         sites = {s: self.path(s, xy) for s, xy in self._ends.items() if s in self._placed}
-        paths = shapes.by_site(self._project, self._paths)
+        paths = outlines.by_site(self._project, self._paths)
         ends = np.array([paths[i] for i in sites.values()])
         beelines = np.hypot(*(ends[:, 1] - ends[:, 0]).T)
         origin, unit = ends[0, 1], beelines[beelines > 0].min() / 5000
@@ -67,15 +67,17 @@ class Atlas:
             return xy
         longitude, latitude = self._tracks.coordinates(site, xy).values()
         centre = self._tracks.sites["goal_longitude"].dropna().iloc[0]
-        east = np.radians(shapes.unwrap(longitude, centre))
+        east = np.radians(outlines.unwrap(longitude, centre))
         north = np.arcsinh(np.tan(np.radians(latitude.clip(-89.999, 89.999))))
         return _RADIUS * np.column_stack([east, north])
 
     def _add_underlay(self, underlay: pd.DataFrame) -> list[tuple[str, int, list[int]]]:
         """What lies within a few beelines of the sites."""
-        found, regions = [], shapes.regions(self._tracks)[:_MOST_REGIONS]
+        found, regions = [], outlines.regions(self._tracks)[:_MOST_REGIONS]
         for sites in regions:
-            ends = np.array([shapes.move(self._tracks, self._ends[s], s, sites[0]) for s in sites])
+            ends = np.array(
+                [outlines.move(self._tracks, self._ends[s], s, sites[0]) for s in sites]
+            )
             reach = 2 * np.hypot(*(ends[:, 1] - ends[:, 0]).T).max()
             box = np.array([ends.min(axis=(0, 1)) - reach, ends.max(axis=(0, 1)) + reach])
             near = visible(underlay, self._tracks, sites[0], box, _MOST_UNDERLAY // len(regions))
@@ -86,7 +88,7 @@ class Atlas:
 
     def _add_journeys(self) -> None:
         tracks = self._tracks
-        kept, trimmed, bars = shapes.journey_paths(tracks), _trimmed(tracks), _bars(tracks)
+        kept, trimmed, bars = outlines.journey_paths(tracks), _trimmed(tracks), _bars(tracks)
         journeys = tracks.journeys.assign(source=short_names(tracks, tracks.journeys["source"]))
         for i, row in enumerate(journeys.to_dict("records")):
             site, key = row["site"], (row["site"], row["animal"])

@@ -16,7 +16,7 @@ from matplotlib.patches import Patch
 
 from pilotage.data.tracks import Tracks
 from pilotage.report.maps import cartography as draw
-from pilotage.report.maps import shapes
+from pilotage.report.maps import outlines
 from pilotage.report.maps.underlay import read_underlay
 from pilotage.report.results import Routes, by_animal, case_study, keys, rows_of
 from pilotage.report.style import (
@@ -66,7 +66,7 @@ def plot_route(
     flights = tracks.flights(key[1], key[0])[-results.settings.last_flights :]
     band, found = rows_of(results.bands, key), rows_of(results.waypoints, key)
     has_route = rows_of(results.routes, key)["has_route"].iloc[0]
-    outline = shapes.rings(shapes.corridor(band)) if has_route else []
+    outline = outlines.rings(outlines.corridor(band)) if has_route else []
     box = draw.bounds(np.vstack([*flights.xy, *outline, flights.start, flights.goal]))
     figure, (ax,) = panels(
         axes, (COLUMN, (COLUMN - 0.1) * draw.shape_of(box) + 0.28 + 0.14 * has_route)
@@ -75,7 +75,7 @@ def plot_route(
     marks: dict[str, Any] = {"Journeys": Line2D([], [], color=BLUE, lw=0.6)}
     if has_route:
         draw.areas(ax, outline, fc=_CORRIDOR)
-        draw.areas(ax, shapes.rings(shapes.corridor(band, "route_band_m")), fc=_BAND)
+        draw.areas(ax, outlines.rings(outlines.corridor(band, "route_band_m")), fc=_BAND)
         marks["Route"] = ax.plot(band["x"], band["y"], color=INK, lw=1.1, zorder=4)[0]
         marks |= {"Route, 90%": Patch(fc=_BAND), "Corridor, 90%": Patch(fc=_CORRIDOR)}
     draw.site_ends(ax, np.array([flights.start, flights.goal]))
@@ -103,7 +103,7 @@ def plot_waypoints(results: Routes, axes: Any = None, *, underlay: Underlay = No
     -------
     matplotlib.figure.Figure
     """
-    tracks, ends = results.tracks, shapes.ends(results.tracks)
+    tracks, ends = results.tracks, outlines.ends(results.tracks)
     bands, routes = by_animal(results.bands), dict[str, list[np.ndarray]]()
     for key in keys(results.routes[results.routes["has_route"]]):
         routes.setdefault(key[0], []).append(bands[key][["x", "y"]].to_numpy())
@@ -117,7 +117,7 @@ def plot_waypoints(results: Routes, axes: Any = None, *, underlay: Underlay = No
             draw.site_ends(ax, maps.move(ends[site], site), site if several else None)
         for i, site in enumerate(site for site in sites if site in found or site in routes):
             colour = PALETTE[i % len(PALETTE)]
-            paths = shapes.by_site(maps.move, [(site, xy) for xy in routes.get(site, [])])
+            paths = outlines.by_site(maps.move, [(site, xy) for xy in routes.get(site, [])])
             draw.lines(ax, paths, color=colour, lw=0.6, alpha=0.6 if len(paths) < 20 else 0.25)
             colour, marker = (colour, _MARKERS[i % len(_MARKERS)]) if several else (RED, "o")
             mark = draw.WAYPOINT | {
@@ -154,14 +154,14 @@ def plot_journeys(tracks: Tracks, axes: Any = None, *, underlay: Underlay = None
     -------
     matplotlib.figure.Figure
     """
-    paths, ends = shapes.journey_paths(tracks, 60_000), shapes.ends(tracks)
+    paths, ends = outlines.journey_paths(tracks, 60_000), outlines.ends(tracks)
     usable = tracks.journeys.iloc[list(paths)].sort_values("release", kind="stable")
     placed = [(site, paths[row]) for row, site in zip(usable.index, usable["site"], strict=True)]
     colours = draw.release_colours(usable["release"].tolist())
     maps = _Maps(tracks, placed, axes, 0.55)
     for ax, sites, box in maps:
         own = usable["site"].isin(sites).to_numpy()
-        moved = shapes.by_site(maps.move, [(site, xy) for site, xy in placed if site in sites])
+        moved = outlines.by_site(maps.move, [(site, xy) for site, xy in placed if site in sites])
         shades = colours.to_rgba(usable["release"].to_numpy(float)[own])
         width = float(np.clip(4 / len(moved) ** 0.5, 0.25, 0.8))
         draw.lines(ax, moved, colors=shades, lw=width, zorder=2, rasterized=len(moved) > 1000)
@@ -179,11 +179,11 @@ class _Maps:
     def __init__(
         self, tracks: Tracks, placed: list[tuple[str, np.ndarray]], axes: Any, key: float = 0
     ) -> None:
-        self._tracks, self._regions = tracks, shapes.regions(tracks)[:MOST_MAPS]
+        self._tracks, self._regions = tracks, outlines.regions(tracks)[:MOST_MAPS]
         if axes is not None:
             self._regions = self._regions[: np.size(axes)]
         self._plane = {site: sites[0] for sites in self._regions for site in sites}
-        parts = [*placed, *shapes.ends(tracks).items()]
+        parts = [*placed, *outlines.ends(tracks).items()]
         self._boxes = []
         for sites in self._regions:
             stacked = [np.vstack([xy for own, xy in parts if own == site]) for site in sites]
@@ -204,7 +204,7 @@ class _Maps:
         return zip(self._axes, self._regions, self._boxes, strict=False)
 
     def move(self, xy: np.ndarray, site: str) -> np.ndarray:
-        return shapes.move(self._tracks, xy, site, self._plane[site])
+        return outlines.move(self._tracks, xy, site, self._plane[site])
 
 
 def _finish(ax: Axes, box: Any, tracks: Tracks, site: str, underlay: Underlay) -> None:

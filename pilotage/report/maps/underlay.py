@@ -8,7 +8,7 @@ import shapely
 
 from pilotage.data.features import read_features
 from pilotage.data.tracks import Tracks
-from pilotage.report.maps.shapes import rings, unwrap
+from pilotage.report.maps.outlines import rings, unwrap
 
 
 def read_underlay(path: str | Path | None, planar: bool) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 
 from pilotage.data.tracks import Tracks
-from pilotage.report.maps import shapes
+from pilotage.report.maps import outlines
 from pilotage.report.results import Routes, by_animal
 
 # Without this member of the 2008 format, GIS software would take planar metres for degrees.
@@ -61,12 +61,12 @@ def _features(results: Routes) -> Iterator[tuple[str, shapely.Geometry, dict[str
         line = shapely.linestrings(band[["x", "y"]].to_numpy())
         yield "route" if verdict["has_route"] else "mean_path", line, verdict
         for kind, width in _AREAS.items() if verdict["has_route"] else ():
-            yield kind, shapes.corridor(band, width), verdict
+            yield kind, outlines.corridor(band, width), verdict
     waypoints = results.waypoints
     described = waypoints.drop(columns=["x", "y", "longitude", "latitude"], errors="ignore")
     for row, xy in zip(_records(described), waypoints.filter(["x", "y"]).values, strict=True):
         yield "waypoint", shapely.Point(xy), row
-    for site, places in shapes.ends(results.tracks).items():
+    for site, places in outlines.ends(results.tracks).items():
         for kind, xy in zip(("start", "goal"), places, strict=True):
             if np.isfinite(xy).all():
                 yield kind, shapely.Point(xy), {"site": site}
@@ -81,7 +81,7 @@ def _place(tracks: Tracks, site: str, shape: shapely.Geometry) -> shapely.Geomet
 
     def to_degrees(xy: np.ndarray) -> np.ndarray:
         longitude, latitude = tracks.coordinates(site, xy).values()
-        return np.column_stack([shapes.unwrap(longitude, longitude[0]), latitude])
+        return np.column_stack([outlines.unwrap(longitude, longitude[0]), latitude])
 
     if not tracks.planar:
         shape = _cut(shapely.transform(shape, to_degrees))

@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 from pilotage.analyses.prediction import predict_flight
 from pilotage.analyses.prose import figures
 from pilotage.inference.seeds import stream
-from pilotage.models.process import draw_flights
+from pilotage.models.matern.process import draw_flights
 from pilotage.report.fits.figures import by_name, kde
 from pilotage.report.maps import cartography as draw
 from pilotage.report.routes.methods import PARAMETERS

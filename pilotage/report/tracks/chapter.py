@@ -7,7 +7,7 @@ import pandas as pd
 from pilotage.data.tracks import Tracks
 from pilotage.report.maps.atlas import Atlas
 from pilotage.report.maps.figures import MOST_MAPS, plot_journeys
-from pilotage.report.maps.shapes import regions
+from pilotage.report.maps.outlines import regions
 from pilotage.report.origins import origin_lines
 from pilotage.report.page import Block, Chapter, Plot, Table, Widget
 from pilotage.report.tracks import wording

@@ -4,7 +4,7 @@ import pytest
 
 from pilotage.analyses.controls.findings import Findings
 from pilotage.data.tracks import read_tracks
-from pilotage.models.simulate import Behaviour, simulate_tracks
+from pilotage.simulation.tracks import Behaviour, simulate_tracks
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from pilotage.analyses.controls.own_route import own_route
 from pilotage.analyses.controls.placement import courses
 from pilotage.analyses.controls.shared_waypoints import shared_waypoints
 from pilotage.errors import InputError
-from pilotage.models.paths import to_plane
+from pilotage.paths.frame import to_plane
 from pilotage.settings import Settings
 
 SETTINGS = Settings()

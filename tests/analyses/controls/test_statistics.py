@@ -5,10 +5,10 @@ import pytest
 from scipy import linalg, stats
 from statsmodels.stats.multitest import multipletests
 
-from pilotage.analyses.controls.distances import distances
 from pilotage.analyses.controls.record import Control, estimate, methods
 from pilotage.analyses.controls.statistics import LinearFit, companies, holm, mean_effect
 from pilotage.analyses.learning import nearest_neighbour
+from pilotage.paths.distances import distances
 
 
 def test_a_mean_is_students_and_counts_an_animal_once():

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from pilotage.models.jit import jit
-from pilotage.models.paths import distance_along
+from pilotage.jit import jit
+from pilotage.paths.frame import distance_along
 
 _POINTS = 200
 

@@ -8,10 +8,8 @@ from typing import Any
 import numba
 
 _OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = ("jit", "lanes", "basis", "kalman", "grid", "kernel", "op", "process", "distribution")
-DIGEST = hashlib.sha256(
-    b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SOURCES)
-).hexdigest()[:12]
+_SOURCES = [Path(__file__), *sorted(Path(__file__).parent.glob("models/matern/*.py"))]
+DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
 def versioned[F: Callable[..., Any]](function: F) -> F:

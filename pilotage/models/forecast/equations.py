@@ -8,9 +8,9 @@ about the detail of the flights that are most like it (F.4). docs/forecasts.md h
 import numpy as np
 from scipy import linalg, special, stats
 
-from pilotage.models import shapes
-from pilotage.models.process import matern32
-from pilotage.models.repertoire import CHOICE, OPTIONS, SPREAD, Options
+from pilotage.models.forecast.history import CHOICE, OPTIONS, SPREAD, Options
+from pilotage.models.matern.process import matern32
+from pilotage.paths import detail as shapes
 from pilotage.settings.forecast import ForecastPriors, Normal
 
 AXES = ("along", "across")

@@ -18,8 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from pilotage.models.jit import inlined, jit
-from pilotage.models.lanes import WIDTH, load, peek, poke, splat, store
+from pilotage.jit import inlined, jit
+from pilotage.models.matern.simd import WIDTH, load, peek, poke, splat, store
 
 LOG_2PI = math.log(2 * math.pi)
 TAU, SHIFT, GROWTH, DECAY = 0, 1, 2, 4  # rows of a timeline; the last two have a row a rate

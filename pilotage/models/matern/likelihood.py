@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numba.extending import register_jitable
 
-from pilotage.models.grid import sweep_grid
-from pilotage.models.jit import jit, spliced
-from pilotage.models.kalman import sweep
-from pilotage.models.lanes import WIDTH, peek, poke
+from pilotage.jit import jit, spliced
+from pilotage.models.matern.even_grid import sweep_grid
+from pilotage.models.matern.kalman import sweep
+from pilotage.models.matern.simd import WIDTH, peek, poke
 
 HYPERPARAMETERS = ("route_scale", "route_length", "flight_scale", "flight_length", "noise")
 

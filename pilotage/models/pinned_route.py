@@ -4,8 +4,8 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from pilotage.models.distribution import HabitualRoute
-from pilotage.models.routes import hyperpriors
+from pilotage.models.matern.distribution import HabitualRoute
+from pilotage.models.route import hyperpriors
 from pilotage.settings.routes import RoutePriors
 
 _NO_ROUTE = 1e-9  # times the prior of the route's scale, which leaves nothing to share

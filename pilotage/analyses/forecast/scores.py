@@ -9,10 +9,10 @@ from scipy.special import logsumexp
 
 from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
-from pilotage.models import shapes
-from pilotage.models.following import NextFlight
-from pilotage.models.paths import to_frame
-from pilotage.models.repertoire import Repertoire
+from pilotage.models.forecast.equations import NextFlight
+from pilotage.models.forecast.history import Repertoire
+from pilotage.paths import detail as shapes
+from pilotage.paths.frame import to_frame
 
 KEYS = ["site", "animal", "release"]
 SCORES = ["earlier", "energy_m", "crps_m", "cover50", "cover90", "last_five_m", "elpd"]

@@ -3,10 +3,10 @@
 import numpy as np
 import pymc as pm
 
-from pilotage.models import shapes
-from pilotage.models.following import BROAD, DETAIL
-from pilotage.models.following_kernel import FollowingLogp
-from pilotage.models.repertoire import Lessons, Options
+from pilotage.models.forecast.equations import BROAD, DETAIL
+from pilotage.models.forecast.history import Lessons, Options
+from pilotage.models.forecast.likelihood import FollowingLogp
+from pilotage.paths import detail as shapes
 
 DETAILED = 16
 """The flights that the detail is learnt from. Each has 93 numbers to give nine parameters."""

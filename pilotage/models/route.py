@@ -8,8 +8,8 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from pilotage.data.flights import Flights
-from pilotage.models.distribution import HabitualRoute
-from pilotage.models.kernel import HYPERPARAMETERS
+from pilotage.models.matern.distribution import HabitualRoute
+from pilotage.models.matern.likelihood import HYPERPARAMETERS
 from pilotage.settings.routes import RoutePriors
 
 

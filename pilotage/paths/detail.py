@@ -10,7 +10,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from pilotage.data.flights import Flights
-from pilotage.models.paths import distance_along, to_frame
+from pilotage.paths.frame import distance_along, to_frame
 
 POINTS = 50
 INDEX = np.linspace(0, 1, POINTS)

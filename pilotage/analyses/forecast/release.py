@@ -12,12 +12,12 @@ from pilotage.data.flights import Flights
 from pilotage.inference.nuts import sample
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import target
-from pilotage.models import shapes
-from pilotage.models.following import PARAMETERS, NextFlight, prior_moments
-from pilotage.models.following_model import build_following_model, following_data
-from pilotage.models.loops import as_fitted
-from pilotage.models.paths import to_plane
-from pilotage.models.repertoire import Repertoire
+from pilotage.models.forecast.equations import PARAMETERS, NextFlight, prior_moments
+from pilotage.models.forecast.history import Repertoire
+from pilotage.models.forecast.model import build_following_model, following_data
+from pilotage.paths import detail as shapes
+from pilotage.paths.frame import to_plane
+from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings
 
 OUTLINE = 400

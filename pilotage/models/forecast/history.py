@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pilotage.data.flights import Flights
-from pilotage.models import shapes
+from pilotage.paths import detail as shapes
 
 OWN, OTHERS = 6, 5
 """How many of its own latest flights, and of other animals' nearest, an animal may follow."""

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from pilotage.data.flights import Flights
-from pilotage.models.jit import jit
-from pilotage.models.paths import SPACING, respace, to_frame, to_plane
+from pilotage.jit import jit
+from pilotage.paths.frame import SPACING, respace, to_frame, to_plane
 from pilotage.settings.routes import RouteSettings
 
 _DETOUR = 4.0  # a stretch is a loop if it is this many times longer than the gap between its ends

@@ -9,7 +9,9 @@ import math
 
 import numpy as np
 
-from pilotage.models.basis import (
+from pilotage.jit import inlined, jit
+from pilotage.models.matern.simd import WIDTH, aligned, clear, load, peek, poke, splat, store, total
+from pilotage.models.matern.state_space import (
     DECAY,
     GROWTH,
     LOG_2PI,
@@ -20,8 +22,6 @@ from pilotage.models.basis import (
     moment,
     timeline,
 )
-from pilotage.models.jit import inlined, jit
-from pilotage.models.lanes import WIDTH, aligned, clear, load, peek, poke, splat, store, total
 
 
 @jit

@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numba.extending import register_jitable
 
-from pilotage.models.jit import jit
-from pilotage.models.kalman import sweep
+from pilotage.jit import jit
+from pilotage.models.matern.kalman import sweep
 
 
 def matern32(lag: np.ndarray, scale: float | np.ndarray, length: float | np.ndarray) -> np.ndarray:

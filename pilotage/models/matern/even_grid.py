@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from pilotage.models.basis import LOG_2PI
-from pilotage.models.jit import inlined, jit
-from pilotage.models.lanes import WIDTH, aligned, load, peek, splat, store, total
+from pilotage.jit import inlined, jit
+from pilotage.models.matern.simd import WIDTH, aligned, load, peek, splat, store, total
+from pilotage.models.matern.state_space import LOG_2PI
 
 type Four = tuple[Any, Any, Any, Any]  # sets of lanes; as tuples, they stay in registers
 

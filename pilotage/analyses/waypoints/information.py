@@ -18,10 +18,10 @@ import numpy as np
 from scipy.special import logsumexp
 
 from pilotage.data.flights import Flights
-from pilotage.models.jit import jit
-from pilotage.models.kalman import sweep
-from pilotage.models.kernel import flights_logp
-from pilotage.models.process import matern32
+from pilotage.jit import jit
+from pilotage.models.matern.kalman import sweep
+from pilotage.models.matern.likelihood import flights_logp
+from pilotage.models.matern.process import matern32
 
 CANDIDATES = np.linspace(0, 1, 100)
 """The indices at which a waypoint may lie."""

@@ -16,8 +16,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import ndtr
 
-from pilotage.models.paths import RESOLUTION, distance_along
-from pilotage.models.process import matern32
+from pilotage.models.matern.process import matern32
+from pilotage.paths.frame import RESOLUTION, distance_along
 
 ANGLE = 0.8
 """The prior standard deviation of a turn's angle."""

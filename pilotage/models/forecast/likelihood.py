@@ -18,11 +18,11 @@ from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch import numba_funcify
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
-from pilotage.models import shapes
-from pilotage.models.following import LEAST_NOISE, LEAST_SCALE
-from pilotage.models.jit import DIGEST
-from pilotage.models.op import FlightsLogp
-from pilotage.models.repertoire import CHOICE, OPTIONS, SPREAD
+from pilotage.jit import DIGEST
+from pilotage.models.forecast.equations import LEAST_NOISE, LEAST_SCALE
+from pilotage.models.forecast.history import CHOICE, OPTIONS, SPREAD
+from pilotage.models.matern.op import FlightsLogp
+from pilotage.paths import detail as shapes
 
 _CHOICE, _WAVES, _POINTS, _INDEX = len(CHOICE), len(shapes.ORDERS), shapes.POINTS, shapes.INDEX
 _COPYING, _EXPLORING, _SMOOTHNESS, _TAILS = range(_CHOICE + len(SPREAD), _CHOICE + len(SPREAD) + 4)

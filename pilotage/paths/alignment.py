@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotage.models.jit import jit
-from pilotage.models.paths import SPACING, distance_along, respace
+from pilotage.jit import jit
+from pilotage.paths.frame import SPACING, distance_along, respace
 
 
 class Aligned(NamedTuple):

@@ -13,8 +13,8 @@ from pytensor.graph import Apply, Op, node_rewriter
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 from pytensor.tensor.rewriting.basic import register_specialize
 
-from pilotage.models.jit import DIGEST, versioned
-from pilotage.models.kernel import accumulate_logp, check_shapes, flights_logp
+from pilotage.jit import DIGEST, versioned
+from pilotage.models.matern.likelihood import accumulate_logp, check_shapes, flights_logp
 
 _FLOATS, _INTS = types.CPointer(types.float64), types.CPointer(types.int32)
 _SIGNATURE = types.float64(*[types.intp] * 4, _FLOATS, _INTS, *[_FLOATS] * 3, _INTS, *[_FLOATS] * 3)

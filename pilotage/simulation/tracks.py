@@ -13,7 +13,7 @@ import pandas as pd
 from pyproj import Geod
 
 from pilotage.errors import InputError
-from pilotage.models.paths import distance_along, respace
+from pilotage.paths.frame import distance_along, respace
 
 _STEP = 0.001  # between the points of a path
 _EARTH = Geod(a=6_371_000, f=0)

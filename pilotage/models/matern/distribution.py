@@ -10,10 +10,10 @@ from pytensor.link.numba.dispatch.basic import numba_njit
 from pytensor.link.numba.dispatch.random import numba_core_rv_funcify
 from pytensor.tensor.random.op import RandomVariable
 
-from pilotage.models.jit import DIGEST
-from pilotage.models.kernel import check_shapes
-from pilotage.models.op import FlightsLogp
-from pilotage.models.process import draw_flights
+from pilotage.jit import DIGEST
+from pilotage.models.matern.likelihood import check_shapes
+from pilotage.models.matern.op import FlightsLogp
+from pilotage.models.matern.process import draw_flights
 
 
 class _HabitualRouteRV(RandomVariable):

@@ -1,0 +1,1 @@
+"""Forecasts of journeys, and their scores."""

@@ -1,0 +1,1 @@
+"""The geometry of paths: frames, resampling, jitter, loops, alignment and distances."""

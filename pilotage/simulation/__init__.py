@@ -1,0 +1,1 @@
+"""Generators of tracks and choices with a known truth."""
