@@ -16,9 +16,9 @@ from scipy import stats
 
 from pilotage.analyses.prediction import hyperparameters
 from pilotage.analyses.route import integrate_route, route_target, sample_route
-from pilotage.data.flights import Flights
 from pilotage.models.matern.likelihood import HYPERPARAMETERS, flights_logp
 from pilotage.models.matern.process import draw_route
+from pilotage.paths.flights import Flights
 from pilotage.settings import Settings
 
 DRAWS = 99

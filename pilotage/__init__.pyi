@@ -6,13 +6,13 @@ from .analyses.animal import route_model as route_model
 from .analyses.controls.record import Control as Control
 from .analyses.prediction import habitual_route as habitual_route
 from .analyses.prediction import predict_flight as predict_flight
-from .data.flights import Flights as Flights
 from .data.tracks import Tracks as Tracks
 from .data.tracks import read_tracks as read_tracks
 from .errors import InputError as InputError
 from .errors import Question as Question
 from .inference.store import load_fits as load_fits
 from .models.matern.distribution import HabitualRoute as HabitualRoute
+from .paths.flights import Flights as Flights
 from .report.routes.geojson import routes_geojson as routes_geojson
 from .settings import Settings as Settings
 from .simulation.tracks import Behaviour as Behaviour

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pilotage.data.flights import Flights
+from pilotage.paths.flights import Flights
 from tests import oracle
 
 HYPER = np.array([400, 0.3, 120, 0.15, 5.0])

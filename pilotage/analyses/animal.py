@@ -10,9 +10,9 @@ from pilotage.analyses.habit import find_habit
 from pilotage.analyses.learning import information_gain, windows
 from pilotage.analyses.outcome import scalars
 from pilotage.analyses.route import sample_route
-from pilotage.data.flights import Flights
 from pilotage.errors import InputError
 from pilotage.models.route import build_route_model, route_data
+from pilotage.paths.flights import Flights
 from pilotage.paths.loops import as_fitted
 from pilotage.settings import Config, Settings, resolve
 

@@ -12,7 +12,7 @@ from pilotage.analyses.route_bits import published_route_bits, route_bits
 from pilotage.analyses.waypoints.best_predictors import averaging_draws, find_picks, merge_picks
 from pilotage.analyses.waypoints.information import CANDIDATES, PAST_THE_STOP, Draws, Information
 from pilotage.analyses.waypoints.turns import find_turns
-from pilotage.data.flights import Flights
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import respace
 from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings

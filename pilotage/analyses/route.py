@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from pilotage.data.flights import Flights
 from pilotage.errors import InputError
 from pilotage.inference.evidence import Integral, integrate
 from pilotage.inference.nuts import sample
@@ -13,6 +12,7 @@ from pilotage.inference.seeds import stream
 from pilotage.inference.target import Target, target
 from pilotage.models.matern.likelihood import HYPERPARAMETERS, on_even_grid
 from pilotage.models.route import build_route_model, route_data
+from pilotage.paths.flights import Flights
 from pilotage.settings import Settings
 
 MOST_WORK = 1e9

@@ -8,11 +8,11 @@ import xarray as xr
 from scipy import stats
 
 from pilotage.analyses.route import fit_name, integrate_route
-from pilotage.data.flights import Flights
 from pilotage.inference.evidence import integrate
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import target
 from pilotage.models.pinned_route import build_offset_model, offset_data
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import respace
 from pilotage.paths.loops import direct_paths
 from pilotage.settings import Settings

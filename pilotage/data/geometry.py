@@ -74,16 +74,6 @@ def median(values: np.ndarray) -> float:
     return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
 
-def path_length(points: np.ndarray, longest: float) -> float:
-    """Metres along a path, in steps long enough (up to `longest`) for jitter to add little."""
-    while True:
-        moved = steps(points)
-        straight = steps(points, 2) > 0.97 * (moved[1:] + moved[:-1])
-        if len(moved) < 20 or straight.mean() > 0.5 or moved.mean() > longest / 2:
-            return float(moved.sum())
-        points = np.column_stack([points[:, :-1:2], points[:, -1]])
-
-
 @dataclass(frozen=True)
 class Plane:
     """Metres east and north of the goal, for journeys between two places (latitude, longitude).

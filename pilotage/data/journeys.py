@@ -9,13 +9,14 @@ import numpy as np
 
 from pilotage.data.cleaning.track import Track
 from pilotage.data.cleaning.trimming import Course, Leg, metres
-from pilotage.data.geometry import median, path_length, steps
+from pilotage.data.geometry import median, steps
 from pilotage.data.identity.names import unnumbered
 from pilotage.data.identity.sites import Site, swapped_against
 from pilotage.data.io.values import plain
 from pilotage.data.limits import FEWEST_FIXES
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import Fate
+from pilotage.paths.jitter import distance_flown
 from pilotage.settings.tracks import TrackSettings
 
 
@@ -166,7 +167,7 @@ def _journey(track: Track, xy: np.ndarray, rows: slice, leg: Leg, course: Course
     else:
         journey.t[kept] = leg.moving / leg.moving[-1]
         journey.ended = journey.began + journey.seconds[last]
-        length = path_length(path, 0.1 * course.length)
+        length = float(distance_flown(path.T)[-1])
         # What lies between the ends of the track and the start and goal had to be flown too.
         whole = length + course.to_start[leg.kept[0]] + course.to_goal[leg.kept[-1]]
         journey.measures = {

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from pilotage.data.assembly import assemble
 from pilotage.data.fields.headers import check_mapping
-from pilotage.data.flights import Flights
 from pilotage.data.geometry import Plane
 from pilotage.data.problems import refusal
 from pilotage.data.reading import Inputs, read_inputs
 from pilotage.data.tabulating import COLUMNS, tabulate
 from pilotage.errors import InputError, keeping
+from pilotage.paths.flights import Flights
 from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.tracks import TrackSettings
 

@@ -7,9 +7,9 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from pilotage.data.flights import Flights
 from pilotage.models.matern.distribution import HabitualRoute
 from pilotage.models.matern.likelihood import HYPERPARAMETERS
+from pilotage.paths.flights import Flights
 from pilotage.settings.routes import RoutePriors
 
 

@@ -6,7 +6,7 @@ offset to the left. Lengths are therefore shares of the beeline, whatever the si
 
 import numpy as np
 
-from pilotage.data.flights import Flights
+from pilotage.paths.flights import Flights
 
 SPACING = 0.005
 """The distance between the points of a path."""

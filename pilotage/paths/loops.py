@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from pilotage.data.flights import Flights
 from pilotage.jit import jit
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import SPACING, respace, to_frame, to_plane
 from pilotage.settings.routes import RouteSettings
 

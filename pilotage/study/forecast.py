@@ -12,10 +12,10 @@ import pandas as pd
 
 from pilotage.analyses.forecast.release import OUTLINE, before, forecast_published, forecast_release
 from pilotage.analyses.forecast.scores import KEYS, SCORES, score_release
-from pilotage.data.flights import Flights
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.models.forecast.equations import PARAMETERS
+from pilotage.paths.flights import Flights
 from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.forecast import ForecastSettings
 from pilotage.settings.routes import RouteSettings

@@ -7,8 +7,8 @@ import pandas as pd
 
 from pilotage.analyses.learning import summarise_learning
 from pilotage.analyses.outcome import scalars
-from pilotage.data.flights import Flights
 from pilotage.data.tracks import Tracks
+from pilotage.paths.flights import Flights
 from pilotage.study.pieces import Finished
 
 ROUTE = "route"

@@ -5,10 +5,10 @@ from typing import Any
 
 from pilotage.analyses.habit import find_habit
 from pilotage.analyses.learning import information_gain, windows
-from pilotage.data.flights import Flights
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.inference.tasks import release_workers
+from pilotage.paths.flights import Flights
 from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.sampling import SamplingSettings

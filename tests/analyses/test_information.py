@@ -7,8 +7,8 @@ from scipy.stats import multivariate_normal
 
 from pilotage.analyses.waypoints.best_predictors import averaging_draws
 from pilotage.analyses.waypoints.information import CANDIDATES, Draws, Information, greedy
-from pilotage.data.flights import Flights
 from pilotage.models.matern.likelihood import HYPERPARAMETERS
+from pilotage.paths.flights import Flights
 from pilotage.settings import resolve
 from tests import oracle
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
-from pilotage.data.flights import Flights
 from pilotage.inference.target import target
 from pilotage.models.forecast.equations import AXES, PARAMETERS, NextFlight, prior_moments
 from pilotage.models.forecast.history import CHOICE, SPREAD, Repertoire
 from pilotage.models.forecast.model import DETAILED, build_following_model, following_data
-from pilotage.paths import detail as shapes
+from pilotage.paths import shapes
+from pilotage.paths.flights import Flights
 from pilotage.settings import resolve
 from tests import oracle
 

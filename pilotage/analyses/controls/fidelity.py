@@ -14,8 +14,8 @@ from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import Findings
 from pilotage.analyses.controls.record import ALPHA, Control, effects, estimate
 from pilotage.analyses.controls.statistics import holm, mean_effect
-from pilotage.data.flights import Flights
 from pilotage.paths.alignment import align
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import to_plane
 from pilotage.paths.loops import direct_paths
 from pilotage.settings import Settings

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pilotage.data.flights import Flights
 from pilotage.data.tracks import Tracks
 from pilotage.paths.distances import distances
+from pilotage.paths.flights import Flights
 
 KEYS = ["site", "animal"]
 

@@ -17,8 +17,8 @@ from pilotage.analyses.controls.statistics import (
     pair_effects,
 )
 from pilotage.analyses.outcome import Outcome
-from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
+from pilotage.paths.flights import Flights
 from pilotage.settings import Settings
 
 NAME = "own_past"

@@ -23,9 +23,9 @@ from pilotage.analyses.controls.statistics import (
     orders,
     pair_effects,
 )
-from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
 from pilotage.paths.distances import distances
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import respace
 from pilotage.paths.loops import direct_paths
 from pilotage.settings import Settings

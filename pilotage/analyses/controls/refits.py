@@ -10,7 +10,7 @@ import xarray as xr
 
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.route import integrate_route
-from pilotage.data.flights import Flights
+from pilotage.paths.flights import Flights
 from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings
 

@@ -17,7 +17,7 @@ from pilotage.analyses.habit import find_habit
 from pilotage.analyses.learning import windows
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.prose import listing, p_value, span
-from pilotage.data.flights import Flights
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import RESOLUTION
 from pilotage.settings import Settings
 from pilotage.settings.routes import LogNormal, RoutePriors

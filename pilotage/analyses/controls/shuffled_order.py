@@ -19,8 +19,8 @@ from pilotage.analyses.controls.refits import METHOD, Refit, as_outcome, doubts,
 from pilotage.analyses.controls.statistics import PERMUTATIONS, drawn_in, mean_effect, permutation_p
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.prose import p_value
-from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
+from pilotage.paths.flights import Flights
 from pilotage.settings import Settings
 
 NAME, QUESTION = "shuffled_order", "Does route gain rise more than in shuffled orders?"

@@ -8,14 +8,14 @@ import xarray as xr
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.prediction import predict_flight
 from pilotage.analyses.route import sample_route
-from pilotage.data.flights import Flights
 from pilotage.inference.nuts import sample
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import target
 from pilotage.models.forecast.equations import PARAMETERS, NextFlight, prior_moments
 from pilotage.models.forecast.history import Repertoire
 from pilotage.models.forecast.model import build_following_model, following_data
-from pilotage.paths import detail as shapes
+from pilotage.paths import shapes
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import to_plane
 from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings

@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.spatial.distance import cdist, pdist
 from scipy.special import logsumexp
 
-from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
 from pilotage.models.forecast.equations import NextFlight
 from pilotage.models.forecast.history import Repertoire
-from pilotage.paths import detail as shapes
+from pilotage.paths import shapes
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import to_frame
 
 KEYS = ["site", "animal", "release"]

@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist
 from pilotage.analyses.prediction import hyperparameters
 from pilotage.analyses.route import fit_name, integrate_route, route_target
 from pilotage.analyses.waypoints.information import CANDIDATES, Draws, Step, greedy
-from pilotage.data.flights import Flights
 from pilotage.inference.seeds import stream
 from pilotage.models.matern.likelihood import HYPERPARAMETERS
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import RESOLUTION, is_terminal, to_frame
 from pilotage.settings import Settings
 

@@ -17,11 +17,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import logsumexp
 
-from pilotage.data.flights import Flights
 from pilotage.jit import jit
 from pilotage.models.matern.kalman import sweep
 from pilotage.models.matern.likelihood import flights_logp
 from pilotage.models.matern.process import matern32
+from pilotage.paths.flights import Flights
 
 CANDIDATES = np.linspace(0, 1, 100)
 """The indices at which a waypoint may lie."""

@@ -7,12 +7,12 @@ import pandas as pd
 
 from pilotage.analyses.route import fit_name
 from pilotage.analyses.waypoints.straight_legs import Legs, Turn, unroll
-from pilotage.data.flights import Flights
 from pilotage.inference.evidence import integrate
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import target
 from pilotage.models.pinned_route import build_offset_model, offset_data
 from pilotage.paths.alignment import Aligned, align
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import RESOLUTION, distance_along, is_terminal, to_plane
 from pilotage.paths.loops import direct_paths
 from pilotage.settings import Settings

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pilotage.data.geometry import distance, median, norm, steps
+from pilotage.paths.jitter import jitter
 
 RADIUS = 0.0025  # of the beeline
 SLOW = 0.1  # of the pace
@@ -21,9 +22,7 @@ def find_rests(
         return np.zeros(len(gaps), bool)
     tick, crawl = median(gaps), SLOW * pace
     if radius is None:
-        # Second differences of white noise have a median length of 2.9 standard deviations.
-        jitter = median(norm(np.diff(xy, 2))) / 2.9
-        radius = min(max(RADIUS * length, 4 * jitter, crawl * tick), 10 * RADIUS * length)
+        radius = min(max(RADIUS * length, 4 * jitter(xy.T), crawl * tick), 10 * RADIUS * length)
     duration = 2 * radius / crawl
     window = max(2, round(duration / tick))
     resting = (moved <= 2 * radius) & (gaps >= duration)

@@ -10,7 +10,7 @@ from scipy import linalg, special, stats
 
 from pilotage.models.forecast.history import CHOICE, OPTIONS, SPREAD, Options
 from pilotage.models.matern.process import matern32
-from pilotage.paths import detail as shapes
+from pilotage.paths import shapes
 from pilotage.settings.forecast import ForecastPriors, Normal
 
 AXES = ("along", "across")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotage.data.flights import Flights
-from pilotage.paths import detail as shapes
+from pilotage.paths import shapes
+from pilotage.paths.flights import Flights
 
 OWN, OTHERS = 6, 5
 """How many of its own latest flights, and of other animals' nearest, an animal may follow."""

@@ -22,7 +22,7 @@ from pilotage.jit import DIGEST
 from pilotage.models.forecast.equations import LEAST_NOISE, LEAST_SCALE
 from pilotage.models.forecast.history import CHOICE, OPTIONS, SPREAD
 from pilotage.models.matern.op import FlightsLogp
-from pilotage.paths import detail as shapes
+from pilotage.paths import shapes
 
 _CHOICE, _WAVES, _POINTS, _INDEX = len(CHOICE), len(shapes.ORDERS), shapes.POINTS, shapes.INDEX
 _COPYING, _EXPLORING, _SMOOTHNESS, _TAILS = range(_CHOICE + len(SPREAD), _CHOICE + len(SPREAD) + 4)

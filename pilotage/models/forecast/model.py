@@ -6,7 +6,7 @@ import pymc as pm
 from pilotage.models.forecast.equations import BROAD, DETAIL
 from pilotage.models.forecast.history import Lessons, Options
 from pilotage.models.forecast.likelihood import FollowingLogp
-from pilotage.paths import detail as shapes
+from pilotage.paths import shapes
 
 DETAILED = 16
 """The flights that the detail is learnt from. Each has 93 numbers to give nine parameters."""

@@ -6,6 +6,9 @@ from typing import Literal, Self
 
 import numpy as np
 
+from pilotage.paths.jitter import distance_flown
+from pilotage.paths.resampling import resample
+
 
 @dataclass(frozen=True, eq=False)
 class Flights:
@@ -63,7 +66,9 @@ class Flights:
 
     def at(self, t: np.ndarray) -> np.ndarray:
         """Every flight interpolated at the same indices, shape (flight, len(t), 2)."""
-        return np.array([_interpolate(t, own, xy) for own, xy in zip(self.t, self.xy, strict=True)])
+        return np.array(
+            [resample(xy, np.asarray(t), own) for own, xy in zip(self.t, self.xy, strict=True)]
+        )
 
     def resample(
         self, points: int | Literal["all"] = 100, index: Literal["distance", "time"] = "distance"
@@ -84,7 +89,8 @@ class Flights:
         """
         flights = self
         if index == "distance":
-            flights = replace(self, t=tuple(map(_share_of_distance, self.xy)))
+            shares = (flown / flown[-1] for flown in map(distance_flown, self.xy))
+            flights = replace(self, t=tuple(shares))
         if points == "all":
             return flights
         grid = np.linspace(0, 1, points)
@@ -96,23 +102,3 @@ class Flights:
         flight = np.repeat(np.arange(len(self)), [len(own) for own in self.t])
         order = np.argsort(t, kind="stable")
         return t[order], flight[order], np.concatenate(self.xy)[order]
-
-
-def _interpolate(t: np.ndarray, known: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.interp(t, known, coordinate) for coordinate in xy.T])
-
-
-def _share_of_distance(xy: np.ndarray) -> np.ndarray:
-    """The share of the distance flown at each fix.
-
-    Where steps are no longer than the jitter of the fixes, their plain sum would measure time.
-    They are then averaged over as many as outweigh it.
-    """
-    path, stride = xy @ [1, 1j], len(xy) // 20
-    steps = np.diff(path)
-    if stride > 1 and (covered := np.median(np.abs(path[stride:] - path[:-stride]))):
-        jitter = np.median(np.abs(np.diff(steps)))
-        reach = int(stride * min(jitter / covered, 0.5))
-        steps = np.convolve(np.pad(steps, reach, "symmetric"), np.ones(2 * reach + 1), "valid")
-    flown = np.concatenate([[0], np.abs(steps).cumsum()])
-    return flown / flown[-1]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal, norm
 
-from pilotage.analyses.waypoints import straight_legs as legs
+from pilotage.analyses.waypoints import straight_legs
 from pilotage.analyses.waypoints.straight_legs import Legs, unroll
 from pilotage.paths.frame import distance_along, respace
 from tests import oracle
@@ -17,18 +17,20 @@ def path_of(*corners):
 def test_the_bayes_factor_is_a_dense_average_over_places_and_widths():
     path = path_of(0.4 + 0.03j)
     s, z = distance_along(path), unroll(path)
-    plain = oracle.k(s, s, DEVIATION[0], DEVIATION[1] * s[-1]) + oracle.k(s, s, *legs.MEANDER)
-    plain += (DEVIATION[2] ** 2 + legs.ROUGHNESS**2) * np.eye(100) + 1 + 4 * np.outer(s, s)
+    plain = oracle.k(s, s, DEVIATION[0], DEVIATION[1] * s[-1]) + oracle.k(
+        s, s, *straight_legs.MEANDER
+    )
+    plain += (DEVIATION[2] ** 2 + straight_legs.ROUGHNESS**2) * np.eye(100) + 1 + 4 * np.outer(s, s)
 
     def evidence(covariance):
         white = np.linalg.solve(factor := np.linalg.cholesky(covariance), z)
         return multivariate_normal.logpdf(white, np.zeros(100)) - np.log(factor.diagonal()).sum()
 
     terms = []
-    for width, prior in zip(legs.WIDTHS, legs.WIDTH_PRIOR, strict=True):
+    for width, prior in zip(straight_legs.WIDTHS, straight_legs.WIDTH_PRIOR, strict=True):
         for place in s:
             u = (s - place) / width
-            ramp = legs.ANGLE * width * (u * norm.cdf(u) + norm.pdf(u))
+            ramp = straight_legs.ANGLE * width * (u * norm.cdf(u) + norm.pdf(u))
             terms.append(np.log(prior / 100) + evidence(plain + np.outer(ramp, ramp)))
     (turn,), _ = Legs(path, DEVIATION).search()
     assert turn.log_bf == pytest.approx(np.logaddexp.reduce(terms) - evidence(plain), abs=1e-5)

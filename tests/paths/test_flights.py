@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pilotage.data.flights import Flights
+from pilotage.paths.flights import Flights
 
 
 def index_of(xy):

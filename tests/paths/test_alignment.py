@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pilotage.data.flights import Flights
 from pilotage.paths.alignment import align
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import distance_along, respace, to_frame, to_plane
 from pilotage.paths.loops import as_fitted, direct_paths
 from pilotage.settings import Settings

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from pilotage.data.flights import Flights
+from pilotage.paths.flights import Flights
 from pilotage.paths.frame import distance_along, to_frame
 
 POINTS = 50
