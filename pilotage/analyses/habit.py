@@ -27,19 +27,19 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
 
     summary : route_bits, route_bits_mcse, has_route, reliable, route_model and waypoint_model.
     waypoints : a row for each ``rank``, with x and y in metres on the site's plane. Without a
-        route there are none, unless the method is the published one.
+        route there are none, unless ``withhold_waypoints`` is off.
     trace : t, mig_bits, log_bf and kept for each ``step`` of the search, a little past its stop.
     band : as from `habitual_route`, but a route with turns is the path on which they lie.
     """
     resampled = as_fitted(flights, settings)
     fit = sample_route(resampled, settings)
     fit.attrs["name"] = fit_name(flights, "route of releases")  # apart from a learning window's
-    if settings.published:
+    if settings.route_model == "published":
         evidence = published_route_bits(resampled, fit, settings)
     else:
         evidence = route_bits(flights, settings)
     has_route = bool(evidence.bits > settings.route_threshold)
-    wanted = has_route or settings.published
+    wanted = has_route or not settings.withhold_waypoints
 
     draws, averaged = averaging_draws(resampled, fit, settings)
     band, reliable = habitual_route(fit), evidence.reliable and averaged
@@ -53,7 +53,7 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
         steps = find_picks(resampled, draws, settings, resample=wanted)
     steps["kept"] &= wanted
     waypoints = steps[steps["kept"]].drop(columns="kept")
-    if settings.waypoint_method == "information" and not settings.published:
+    if settings.waypoint_method == "information" and settings.merge_waypoints:
         waypoints = merge_picks(waypoints, flights.length)
 
     summary = {
@@ -61,7 +61,7 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
         "route_bits_mcse": evidence.mcse,
         "has_route": has_route,
         "reliable": reliable,
-        "route_model": "published" if settings.published else "pinned offsets",
+        "route_model": settings.route_model,
         "waypoint_model": settings.waypoint_method,
     }
     results = {

@@ -10,7 +10,7 @@ from pydantic import ValidationError, model_validator
 from pilotage.errors import InputError
 from pilotage.settings.controls import ControlSettings
 from pilotage.settings.cues import CueSettings
-from pilotage.settings.forecast import ForecastSettings
+from pilotage.settings.forecast import WHOLE_MODEL, ForecastSettings
 from pilotage.settings.report import ReportSettings, ViewSettings
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.run import RunSettings
@@ -18,7 +18,16 @@ from pilotage.settings.sampling import SamplingSettings
 from pilotage.settings.tracks import TrackSettings
 from pilotage.settings.waypoints import WaypointSettings
 
-PUBLISHED = {"index": "time", "points": 100, "waypoint_method": "information", "averaging": "prior"}
+PUBLISHED = {
+    "index": "time",
+    "points": 100,
+    "route_model": "published",
+    "waypoint_method": "information",
+    "averaging": "prior",
+    "merge_waypoints": False,
+    "withhold_waypoints": False,
+}
+"""What ``published`` fixes. Outside this file, code reads these settings and never the flag."""
 
 
 class Settings(
@@ -45,7 +54,11 @@ class Settings(
     @model_validator(mode="before")
     @classmethod
     def _apply_published(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return PUBLISHED | given if given.get("published") is True else given
+        if given.get("published") is not True:
+            return given
+        if given.get("forecast_model", WHOLE_MODEL) == WHOLE_MODEL:
+            given = given | {"forecast_model": "published"}
+        return PUBLISHED | given
 
     @model_validator(mode="after")
     def _check_published(self) -> Self:
@@ -53,6 +66,17 @@ class Settings(
             if self.published and getattr(self, name) != value:
                 raise ValueError(f"published fixes {name} at {value!r}; leave one of them out")
         return self
+
+    def check_forecast_model(self) -> None:
+        """Refuse two choices of model. Only a forecast does, since commands may share a file."""
+        if self.published and not self.forecasts_by_route:
+            raise InputError("published and forecast_model both choose the model; leave one out")
+
+    def chosen(self) -> dict[str, Any]:
+        """The settings that were given, without those that ``published`` filled in."""
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        filled = PUBLISHED | {"forecast_model": "published"} if self.published else {}
+        return {name: value for name, value in given.items() if (name, value) not in filled.items()}
 
 
 type Config = Settings | str | Path | None
@@ -71,8 +95,7 @@ def _given(config: Config) -> dict[str, Any]:
     if config is None:
         return {}
     if isinstance(config, Settings):
-        chosen = config.model_fields_set.difference(PUBLISHED if config.published else ())
-        return {name: getattr(config, name) for name in chosen}
+        return config.chosen()
     try:
         return tomllib.loads(Path(config).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:

@@ -6,7 +6,10 @@ from pydantic import Field, model_validator
 
 from pilotage.settings.base import Section
 
-VariantName = Literal["repertoire", "one_route", "no_recency", "no_others", "one_spread"]
+VariantName = Literal[
+    "repertoire", "one_route", "no_recency", "no_others", "one_spread", "published"
+]
+WHOLE_MODEL: VariantName = "repertoire"
 
 
 class Normal(Section):
@@ -96,7 +99,12 @@ class ForecastSettings(Section):
     each animal's next release."""
     forecast_draws: int = Field(200, ge=2, le=10_000)
     """Simulated journeys in each forecast."""
-    forecast_model: VariantName = "repertoire"
-    """The whole model, or a variant that lacks one of its parts."""
+    forecast_model: VariantName = WHOLE_MODEL
+    """The whole model, a variant that lacks one of its parts, or the route model of the paper."""
     forecast_priors: ForecastPriors = ForecastPriors()
     """Priors of the forecasting model."""
+
+    @property
+    def forecasts_by_route(self) -> bool:
+        """Whether each animal is forecast alone, by the route model of its last two journeys."""
+        return self.forecast_model == "published"

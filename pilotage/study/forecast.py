@@ -76,8 +76,7 @@ def forecast_routes(
         and their scores against any journeys that followed.
     """
     settings = resolve(config, **options)
-    if settings.published and settings.forecast_model != "repertoire":
-        raise InputError("published and forecast_model both choose the model; leave one out")
+    settings.check_forecast_model()
     tracks, settings = as_tracks(inputs, settings, out)
     releases, skipped = _plan(tracks, settings)
     # A release's draws do not depend on where the forecasts begin, so nor does their stored copy.
@@ -127,7 +126,7 @@ def _plan(tracks: Tracks, settings: Settings) -> tuple[dict[str, _Release], pd.D
         sites[flights.site].append(flights.resample(OUTLINE))
     reason = (
         "the animal has fewer than two earlier usable journeys"
-        if settings.published
+        if settings.forecasts_by_route
         else "no animal has an earlier usable journey at the site"
     )
     grouped, releases, skipped = defaultdict(list), {}, []
@@ -136,7 +135,9 @@ def _plan(tracks: Tracks, settings: Settings) -> tuple[dict[str, _Release], pd.D
     for (site, number), wanted in grouped.items():
         history = [earlier for f in sites[site] if len(earlier := before(f, number))]
         twice = {flights.animal for flights in history if len(flights) > 1}
-        able = set(wanted) & twice if settings.published else set(wanted if history else ())
+        able = (
+            set(wanted) & twice if settings.forecasts_by_route else set(wanted if history else ())
+        )
         skipped += [(site, animal, number, reason) for animal in wanted if animal not in able]
         flown = {f.animal: f[f.releases.index(number)] for f in sites[site] if number in f.releases}
         if able:
@@ -144,7 +145,8 @@ def _plan(tracks: Tracks, settings: Settings) -> tuple[dict[str, _Release], pd.D
     if not releases:
         raise InputError(f"there is nothing to forecast: for every journey, {reason}")
     count = sum(len(release.animals) for release in releases.values())
-    if (rows := count * settings.forecast_draws * (100 if settings.published else 50)) > _MOST_ROWS:
+    points = 100 if settings.forecasts_by_route else 50
+    if (rows := count * settings.forecast_draws * points) > _MOST_ROWS:
         raise InputError(
             f"{count} forecasts would fill {rows:,} rows, and the limit is {_MOST_ROWS:,}: lower "
             "forecast_draws or raise from_release"
@@ -155,7 +157,7 @@ def _plan(tracks: Tracks, settings: Settings) -> tuple[dict[str, _Release], pd.D
 def _pieces(tracks: Tracks, release: _Release, settings: Settings) -> dict[str, Piece]:
     """The work for one release. None of it is given that release's flights or any later ones."""
     sections = (SamplingSettings, ForecastSettings)
-    if not settings.published:
+    if not settings.forecasts_by_route:
         data = (release.history, release.animals, release.number)
         return {"all animals": Piece(forecast_release, data, sections)}
     own = (before(tracks.flights(name, release.site), release.number) for name in release.animals)
@@ -172,7 +174,7 @@ def _rows(
     yield "failures", pd.DataFrame(failed, columns=_COLUMNS["failures"])
     paths: dict[str, np.ndarray] = {}
     for piece, results in done.results.items():
-        animals = [piece] if settings.published else release.animals
+        animals = [piece] if settings.forecasts_by_route else release.animals
         paths |= dict(zip(animals, results["paths"]["paths"].values, strict=True))
         if "parameters" in results:
             draws, flights = (results["parameters"][name].values for name in ("draws", "flights"))

@@ -13,7 +13,7 @@ from pilotage.settings.forecast import VariantName
 from pilotage.study.forecast import forecast_routes
 from pilotage.study.tracks import as_tracks
 
-VARIANTS = (*typing.get_args(VariantName), "published")
+VARIANTS = typing.get_args(VariantName)
 
 
 def compare_forecasts(
@@ -31,7 +31,8 @@ def compare_forecasts(
 
     Parameters
     ----------
-    variants : values of ``forecast_model``, or ``"published"``. Default: all of them.
+    variants : values of ``forecast_model``; ``"published"`` also takes the paper's ``index`` and
+        ``points``. Default: all of them.
     inputs, config, client, **options : as for `forecast_routes`.
 
     Returns
@@ -48,7 +49,8 @@ def compare_forecasts(
     if not names or set(names) - set(VARIANTS):
         raise InputError(f"cannot compare {names}; the variants are {', '.join(VARIANTS)}")
     settings = resolve(config, **options)
-    if settings.published:
+    settings.check_forecast_model()
+    if settings.forecasts_by_route:
         raise InputError("to compare the published model, name it among the variants")
     tracks, settings = as_tracks(inputs, settings, None)
     flown = sorted({release for flights in tracks.all_flights() for release in flights.releases})
@@ -57,9 +59,7 @@ def compare_forecasts(
         raise InputError(f"no flight to hold out from release {first} on; the last is {flown[-1]}")
     scores = {}
     for name in names:
-        model: dict[str, Any] = {"forecast_model": name}
-        if name == "published":
-            model = {"forecast_model": "repertoire", "published": True}
+        model: dict[str, Any] = {"forecast_model": name, "published": name == "published"}
         found = forecast_routes(tracks, config=settings, client=client, from_release=first, **model)
         if len(found.failures):
             raise RuntimeError(f"a fit of {name} failed:\n{found.failures['details'].iloc[0]}")

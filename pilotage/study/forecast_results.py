@@ -59,7 +59,7 @@ class ForecastResults(Results):
     @property
     def model(self) -> str:
         """The name of the model that made the forecasts."""
-        return "published" if self.settings.published else self.settings.forecast_model
+        return self.settings.forecast_model
 
     def paths(self, animal: str, release: int, site: str | None = None) -> np.ndarray:
         """One forecast's journeys (draw, point, 2), in metres on the site's plane."""

@@ -105,7 +105,7 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
         f"and if {LEAST_SHARE}% of the verdicts on routes were unchanged and {LEAST_SHARE}% of the "
         f"waypoints recurred within {RESOLUTION:.0%} of the beeline's length."
     )
-    if not settings.published:
+    if settings.route_model == "pinned offsets":
         waypoints = " and waypoints" * (settings.waypoint_method == "turns")
         sentences.append(f"Verdicts{waypoints} are free of points and index by design.")
     answer = " ".join([opening, *sentences]) + doubts(each["reliable"])

@@ -59,7 +59,8 @@ def _limits(results: Forecasts) -> Iterator[str]:
             f"Releases forecast from under {_FEW} repeated journeys: {thin} of {len(fitted)}. "
             "These lean on the priors, which by default describe homing pigeons."
         )
-    if not settings.published and (settings.index, settings.points) != ("distance", 100):
+    changed = (settings.index, settings.points) != ("distance", 100)
+    if changed and not settings.forecasts_by_route:
         yield "index and points had no effect: this model lines journeys up by progress."
     if len(cover) >= _FEW and abs(cover.mean() - 0.9) > max(0.05, 2 * cover.sem()):
         kind = "narrow" if cover.mean() < 0.9 else "wide"
@@ -69,10 +70,15 @@ def _limits(results: Forecasts) -> Iterator[str]:
 def methods(results: Forecasts) -> list[str]:
     """Paragraphs for a paper."""
     settings = results.settings
+    points = (
+        "kept at every fix, indexed"
+        if settings.points == "all"
+        else f"resampled to {settings.points} points"
+    )
     model = (
         "the Gaussian-process model of Mann et al. (2011), fitted to the animal's two previous "
-        "journeys, each resampled to 100 points by share of time"
-        if settings.published
+        f"journeys, each {points} by share of {settings.index}"
+        if settings.forecasts_by_route
         else f"Pilotage's repertoire model (variant '{settings.forecast_model}'), where a journey "
         "follows one of the animal's earlier journeys, another animal's or none, with a "
         "heavy-tailed departure and Matérn 3/2 detail pinned at both ends. It was fitted anew for "

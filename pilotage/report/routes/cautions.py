@@ -94,13 +94,19 @@ def _outliers(results: Routes) -> Iterator[str]:
 
 def _choices(results: Routes) -> Iterator[str]:
     settings = results.settings
-    if settings.published:
-        yield (
-            "This is the published method. It picks waypoints even for animals without a route, "
-            "counts the start, the goal and each pick of a cluster, and can take a habit of speed "
-            "for a route."
-        )
-    elif settings.index == "time":
+    timed = settings.index == "time"
+    timed_verdict = timed and settings.route_model == "published"
+    unmerged = settings.waypoint_method == "information" and not settings.merge_waypoints
+    faults = {
+        "picks waypoints even for animals without a route": not settings.withhold_waypoints,
+        "counts the start, the goal and each pick of a cluster": unmerged,
+        "can take a habit of speed for a route": timed_verdict,
+    }
+    if all(faults.values()):
+        yield "This is the published method. It {}, {}, and {}.".format(*faults)
+    else:
+        yield from (f"This method {fault}." for fault, applies in faults.items() if applies)
+    if timed and not timed_verdict:
         yield "Journeys are indexed by time, so a habit of speed can pass for route gain."
     if settings.points != 100 and len(results.learning):
         points = "every fix" if settings.points == "all" else f"{settings.points} points a journey"

@@ -135,16 +135,17 @@ def _waypoints(results: Routes, underlay: pd.DataFrame) -> list[Block]:
         else "The log Bayes factor for each further point (heavy line), and the information gain "
         "so far (light line). The search stops when the log Bayes factor falls below zero."
         + " Clustered points are then merged."
-        * (not settings.published)
+        * settings.merge_waypoints
     )
-    third += " Without a route, none is kept." * (not (verdict["has_route"] or settings.published))
+    if settings.withhold_waypoints and not verdict["has_route"]:
+        third += " Without a route, none is kept."
     fourth = (
         f"Figure 4. Every waypoint ({len(results.waypoints):,} in all), over the habitual routes."
         + " Open marks lie at the start or goal." * bool(results.waypoints["terminal"].any())
         + " n is the number of animals with waypoints." * (len(results.tracks.sites) > 1)
         + far_sites(results.tracks)
     )
-    among = "all" if settings.published else "those with a route"
+    among = "those with a route" if settings.withhold_waypoints else "all"
     fifth = (
         f"Figure 5. The number of waypoints of each {unit(results)[0]}. The median is of {among}."
     )

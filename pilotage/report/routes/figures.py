@@ -164,7 +164,7 @@ def plot_waypoint_counts(results: Routes, axes: Any = None) -> Figure:
     """
     figure, (ax,) = panels(axes, (COLUMN, 2.4))
     judged = ranked(results)
-    counted = judged["has_route"].to_numpy(bool) | results.settings.published
+    counted = judged["has_route"].to_numpy(bool) | (not results.settings.withhold_waypoints)
     numbers = judged["n_waypoints"].to_numpy(int)[counted]
     heights = np.bincount(numbers, minlength=1)
     used = np.flatnonzero(heights)

@@ -77,7 +77,7 @@ def _model(results: Routes) -> str:
 def _verdict(settings: Settings) -> str:
     against = (
         "a route for each journey."
-        if settings.published
+        if settings.route_model == "published"
         else "none. For this, loops and manoeuvres at the ends were cut out, and journeys were "
         "reduced to their sideways offsets from the line between their own ends. Among five or "
         "more, one of another shape could be set aside as a stray, at prior odds of 1 to 20. "
@@ -93,17 +93,20 @@ def _verdict(settings: Settings) -> str:
 
 def _waypoints(settings: Settings) -> str:
     if settings.waypoint_method == "turns":
+        whom = "animals with a route" if settings.withhold_waypoints else "every animal"
         return (
-            "For animals with a route, those journeys were aligned by time warping, and their mean "
+            f"For {whom}, those journeys were aligned by time warping, and their mean "
             "path was modelled as straight legs between turns. Turns that a Bayes factor favoured "
             "were taken as waypoints. A waypoint's stability is the share of bootstrap samples of "
             "the journeys in which it recurred."
         )
-    merged = " Clustered picks were merged, and animals without a route were given none."
+    steps = {
+        "clustered picks were merged": settings.merge_waypoints,
+        "animals without a route were given none": settings.withhold_waypoints,
+    }
+    afterwards = ", and ".join(step for step, taken in steps.items() if taken)
     return (
         "Waypoints were picked one by one as the points that best predicted each of those journeys "
         f"from the others, averaging over the {settings.averaging} of the hyperparameters, until "
         "the log Bayes factor for one more fell below zero (Mann et al. 2011)."
-        + merged
-        * (not settings.published)
-    )
+    ) + (f" {afterwards.capitalize()}." if afterwards else "")

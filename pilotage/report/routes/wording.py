@@ -89,14 +89,15 @@ def _routes(results: Routes) -> Iterator[str]:
 
 
 def _waypoints(results: Routes) -> Iterator[str]:
-    judged, waypoints, published = ranked(results), results.waypoints, results.settings.published
-    numbers = judged.loc[judged["has_route"] | published, "n_waypoints"]
+    judged, waypoints = ranked(results), results.waypoints
+    everyone = not results.settings.withhold_waypoints
+    numbers = judged.loc[judged["has_route"] | everyone, "n_waypoints"]
     if numbers.empty:
         return
     if waypoints.empty:
         yield "No waypoint was found on any route."
         return
-    who = "Animals have" if published else "Routes have"
+    who = "Animals have" if everyone else "Routes have"
     many = f"{who} a median of {numbers.median():g} waypoints (range {span(numbers)})"
     many = many if numbers.nunique() > 1 else f"{who} {count(int(numbers.max()), 'waypoint')} each"
     many = many if len(numbers) > 1 else f"The route has {count(len(waypoints), 'waypoint')}"
