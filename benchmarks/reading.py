@@ -4,19 +4,23 @@ python benchmarks/reading.py ../shared/data/stonesfield
 python benchmarks/reading.py 10000    # so many simulated animals, each with 20 short journeys
 """
 
+import importlib
 import resource
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
+from pilotage.data import geometry
 from pilotage.data.tracks import read_tracks
 
 PATTERN = "{group}_{animal}_{site}_{release}"
@@ -82,6 +86,23 @@ def against_pandas(folder):
     print(f"pandas {bare:.2f} s, read_tracks {ours:.2f} s: ratio {ours / bare:.2f} (target 1.5)")
 
 
+def against_libraries(folder):
+    """What NumPy's median and SciPy's running filters would cost in place of the reader's own."""
+    began = time.process_time()
+    importlib.import_module("scipy.ndimage")
+    print(f"importing scipy.ndimage: {time.process_time() - began:.2f} s")
+    users = [module for name, module in sys.modules.items() if name.startswith("pilotage.data")]
+    users = [module for module in users if getattr(module, "median", None) is geometry.median]
+    rounds = []
+    for _ in range(ROUNDS):
+        with ExitStack() as patches:
+            for module in users:
+                patches.enter_context(patch.object(module, "median", np.median))
+            with_numpy = cpu_seconds(pilotage, folder)
+        rounds.append(with_numpy / cpu_seconds(pilotage, folder))
+    print(f"with numpy.median: {median(rounds):.2f} times the time")
+
+
 def growth(write, pattern):
     costs = []
     for size in (1, 10):
@@ -104,4 +125,5 @@ if __name__ == "__main__":
         growth(partial(simulate, int(sys.argv[1])), "{animal}")
     else:
         against_pandas(Path(sys.argv[1]))
+        against_libraries(Path(sys.argv[1]))
         growth(partial(enlarge, Path(sys.argv[1])), PATTERN)

@@ -117,7 +117,7 @@ def _outcome(study: Assembly) -> set[tuple]:
 
 def _assemble(reading: Reading, order: str, settings: TrackSettings, in_doubt: bool) -> Assembly:
     study, manifest = Assembly(), reading.manifest
-    tracks = _tracks(reading.recordings, order, settings.max_speed)
+    tracks = _tracks(reading.recordings, order, settings)
     if manifest:
         listed = manifest.match({track.source for track in tracks})
         tracks = [as_listed(track, listed.get(track.source, {})) for track in tracks]
@@ -125,7 +125,7 @@ def _assemble(reading: Reading, order: str, settings: TrackSettings, in_doubt: b
     study.journeys = [unusable(track, track.fault) for track in tracks if track.fault]
     tracks = sorted((t for t in tracks if not t.fault), key=lambda t: t.age(by_date=not in_doubt))
     places = (
-        read_places(settings, len(tracks[0].points) == 2) if tracks else {"": Given(None, None)}
+        read_places(settings, tracks[0].points.shape[1] == 2) if tracks else {"": Given(None, None)}
     )
     study.sites, lost = find_sites(tracks, places)
     study.journeys += [unusable(track, track.fault) for track in lost]
@@ -198,15 +198,16 @@ def _spell_sites(tracks: list[Track], settings: TrackSettings) -> None:
             track.labels = track.labels | {"site": spelled[track.labels["site"]]}
 
 
-def _tracks(recordings: list[Recording], order: str, max_speed: float | None) -> list[Track]:
+def _tracks(recordings: list[Recording], order: str, settings: TrackSettings) -> list[Track]:
     """Cleaned tracks, with a fault on those whose coordinates are of the rarer kind."""
-    kinds = Counter(len(r.points) for r in recordings if not r.fault).most_common(1)
+    kinds = Counter(r.points.shape[1] for r in recordings if not r.fault).most_common(1)
     tracks = []
-    for recording in chain.from_iterable(map(split_restarts, _drain(recordings))):
-        track = clean(recording, _order(recording, order), max_speed)
-        if not track.fault and len(track.points) != kinds[0][0]:
+    parts = (split_restarts(whole, settings.cutting) for whole in _drain(recordings))
+    for recording in chain.from_iterable(parts):
+        track = clean(recording, _order(recording, order), settings.max_speed)
+        if not track.fault and track.points.shape[1] != kinds[0][0]:
             track.fault = "x and y cannot be mixed with latitude and longitude"
-        tracks += split_outings(track)
+        tracks += split_outings(track, settings.cutting)
     return tracks
 
 

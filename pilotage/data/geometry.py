@@ -1,8 +1,8 @@
 """Positions as points in space, and the plane on which a site is analysed.
 
 A point is Cartesian metres: (x, y) for planar tracks, and for geographic ones a vector from the
-centre of a spherical Earth, which has no seam at a meridian or a pole. Arrays of points have the
-coordinate as their first axis.
+centre of a spherical Earth, which has no seam at a meridian or a pole. Arrays of points have shape
+(..., coordinate). Long ones are stored column by column, which makes NumPy several times faster.
 """
 
 from dataclasses import dataclass
@@ -17,11 +17,21 @@ type Place = tuple[float, float]
 _RADIUS = 6_371_008.8
 
 
+def from_axes(*axes: ArrayLike) -> np.ndarray:
+    """Points from an array for each coordinate."""
+    return np.moveaxis(np.array(axes), 0, -1)
+
+
+def take(points: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+    """``points[rows]``, still stored column by column."""
+    return points[rows] if isinstance(rows, slice) else points.T.take(rows, axis=1).T
+
+
 def to_points(longitude: np.ndarray | float, latitude: np.ndarray | float) -> np.ndarray:
-    """Degrees as points, shape (3, ...)."""
+    """Degrees as points, shape (..., 3)."""
     (cos_east, sin_east), (cos_north, sin_north) = _cos_sin(longitude), _cos_sin(latitude)
     ring = _RADIUS * cos_north
-    return np.array([ring * cos_east, ring * sin_east, _RADIUS * sin_north])
+    return from_axes(ring * cos_east, ring * sin_east, _RADIUS * sin_north)
 
 
 def _cos_sin(degrees: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
@@ -33,7 +43,7 @@ def _cos_sin(degrees: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
 
 def to_degrees(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The longitude and latitude of points."""
-    x, y, z = points
+    x, y, z = points.T
     return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.sqrt(x * x + y * y)))
 
 
@@ -50,22 +60,22 @@ def to_place(point: np.ndarray) -> Place:
 
 def swapped(points: np.ndarray) -> np.ndarray:
     """Points as they would be with the two coordinates exchanged."""
-    return points[::-1] if len(points) == 2 else to_points(*to_degrees(points)[::-1])
+    return points[..., ::-1] if points.shape[-1] == 2 else to_points(*to_degrees(points)[::-1])
 
 
 def norm(vectors: np.ndarray) -> np.ndarray:
     """The length of each vector."""
-    return np.sqrt(np.einsum("i...,i...->...", vectors, vectors))
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
 def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Straight-line metres between points; one point may stand against many."""
-    return norm((a.T - b.T).T) if a.ndim == b.ndim else norm(a - b[:, None])
+    return norm(a - b)
 
 
 def steps(points: np.ndarray, lag: int = 1) -> np.ndarray:
     """The distance from each point to the one `lag` later."""
-    return norm(points[:, lag:] - points[:, :-lag])
+    return norm(points[lag:] - points[:-lag])
 
 
 def median(values: np.ndarray) -> float:
@@ -86,12 +96,13 @@ class Plane:
     goal: Place
 
     def project(self, longitude: ArrayLike, latitude: ArrayLike) -> np.ndarray:
-        """Degrees as plane coordinates, shape (2, ...)."""
-        return np.reshape(self._proj(longitude, latitude), (2, *np.shape(longitude)))
+        """Degrees as plane coordinates, shape (..., 2)."""
+        return from_axes(*np.reshape(self._proj(longitude, latitude), (2, *np.shape(longitude))))
 
-    def restore(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
-        """Plane coordinates as longitude and latitude, shape (2, ...)."""
-        return np.reshape(self._proj(x, y, inverse=True), (2, *np.shape(x)))
+    def restore(self, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The longitude and latitude of plane coordinates (..., 2)."""
+        longitude, latitude = self._proj(xy[..., 0], xy[..., 1], inverse=True)
+        return np.reshape(longitude, xy.shape[:-1]), np.reshape(latitude, xy.shape[:-1])
 
     @cached_property
     def _proj(self) -> Proj:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pilotage.data.cleaning.track import Track
 from pilotage.data.cleaning.trimming import Course, Leg, metres
-from pilotage.data.geometry import median, steps
+from pilotage.data.geometry import median, steps, take
 from pilotage.data.identity.names import unnumbered
 from pilotage.data.identity.sites import Site, swapped_against
 from pilotage.data.io.values import plain
@@ -24,7 +24,7 @@ from pilotage.settings.tracks import TrackSettings
 class Journey:
     """One journey with every fix that was read for it. One with a `reason` is excluded.
 
-    `began` and `ended` are seconds from 1970, NaN without dates; `xy` has shape (2, fix).
+    `began` and `ended` are seconds from 1970, NaN without dates; `xy` has shape (fix, 2).
     `marks` has the columns that are constant over it, and None for those that change. `listed` are
     the labels that an edited journeys.csv gave it.
     """
@@ -92,7 +92,7 @@ class Journey:
 
 def unusable(track: Track, reason: str, xy: np.ndarray | None = None) -> Journey:
     """A whole track as one excluded journey."""
-    xy = np.full((2, len(track.fate)), np.nan) if xy is None else xy
+    xy = np.full((len(track.fate), 2), np.nan) if xy is None else xy
     journey = _piece(track, xy, slice(None), track.good if track.good.size else None)
     journey.exclude(reason)
     return journey
@@ -102,7 +102,7 @@ def cut_journeys(track: Track, site: Site, settings: TrackSettings) -> list[Jour
     """The journeys that a track makes at a site: at least one, if only to be excluded."""
     xy = site.project(track.points)
     good = track.good
-    course = Course(track.seconds[good], xy.take(good, axis=1), track.pace, site.ends, settings)
+    course = Course(track.seconds[good], take(xy, good), track.pace, site.ends, settings)
     legs = course.legs()
     if not legs:
         reason = swapped_against(track, site.start) or course.why_none()
@@ -130,7 +130,7 @@ def _piece(track: Track, xy: np.ndarray, rows: slice, kept: np.ndarray | None) -
         labels=track.labels,
         line=None if first is None else int(track.lines[first]),
         seconds=(track.seconds[rows] - zero).round(6) if track.timed else blank,
-        xy=xy[:, rows],
+        xy=xy[rows],
         fate=track.fate[rows].copy(),
         t=blank.copy(),
         marks={} if kept is None else _marks(track, kept),
@@ -158,16 +158,20 @@ def _journey(track: Track, xy: np.ndarray, rows: slice, leg: Leg, course: Course
     )
     causes[kept] = Fate.KEPT
     journey.fate = np.where(journey.fate == Fate.KEPT, causes, journey.fate)
-    path = journey.xy.take(kept, axis=1)
+    path = take(journey.xy, kept)
     moved = steps(path)
     if len(kept) < FEWEST_FIXES:
         journey.exclude(f"only {len(kept)} fixes between the start and the goal")
-    elif moved.max() > max(0.5 * course.length, 5 * median(moved), 3 * course.stride):
+    elif moved.max() > max(
+        course.settings.cutting.longest_gap_share * course.length,
+        5 * median(moved),
+        3 * course.stride,
+    ):
         journey.exclude(f"no fixes for {metres(moved.max())} of the way")
     else:
         journey.t[kept] = leg.moving / leg.moving[-1]
         journey.ended = journey.began + journey.seconds[last]
-        length = float(distance_flown(path.T)[-1])
+        length = float(distance_flown(path)[-1])
         # What lies between the ends of the track and the start and goal had to be flown too.
         whole = length + course.to_start[leg.kept[0]] + course.to_goal[leg.kept[-1]]
         journey.measures = {

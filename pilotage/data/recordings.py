@@ -23,6 +23,7 @@ from pilotage.data.fields.headers import (
 from pilotage.data.fields.labels import Labels, Marks, coded, is_sparse
 from pilotage.data.fields.numerals import Context
 from pilotage.data.fields.positions import are_degrees, in_degrees, metres_in, read_points
+from pilotage.data.geometry import take
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import DEGREES
 from pilotage.data.io.values import as_text, matches
@@ -63,7 +64,7 @@ class Recording:
     source: str
     part: str = ""
     labels: dict[str, str] = field(default_factory=dict)
-    points: np.ndarray = field(default_factory=lambda: np.empty((2, 0)))
+    points: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     fate: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
     lines: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     clock: Clock | None = None
@@ -87,7 +88,7 @@ def read_recordings(
     if not len(table):
         raise InputError(f"{table.name}: no rows under the header")
     roles, points = _positions(table, roles, settings, problems)
-    fate = np.where(np.isnan(points[0]), Fate.NO_POSITION, Fate.KEPT).astype(np.int8)
+    fate = np.where(np.isnan(points[:, 0]), Fate.NO_POSITION, Fate.KEPT).astype(np.int8)
     fate[_flagged(table, roles)] = Fate.FLAGGED
     bare = "x" in roles and not metres_in(table, roles["x"], settings.length_unit)
     in_metres = not bare or meanings(table.names[roles["x"]]).get("x") == 0  # an easting
@@ -117,7 +118,7 @@ def read_recordings(
         if table.sheet_number and not re.search(r"\d", table.sheet):
             own = {"track": str(table.sheet_number)} | own
         sources = {r: header for r, header in headers.items() if r in own or r == "group"}
-        fixes = points[:, rows], fate[rows], lines, clock and clock[rows], orders, group.marks
+        fixes = take(points, rows), fate[rows], lines, clock and clock[rows], orders, group.marks
         recordings.append(Recording(table.name, part, named | own, *fixes, sources))
     if not recordings:
         raise NotATrack(f"{table.name}: one row for each {group.varying[-1]}, so not a track")
@@ -138,8 +139,8 @@ def _positions(
         if shifted.mean() > 0.5:
             raise InputError(f"{table.name}, line {table.surplus[0]}: {cause}; decimal commas?")
         problems.append(Problem(table.name, table.surplus[0], f"{shifted.sum()} dropped: {cause}"))
-        points[:, shifted] = np.nan
-    if np.isnan(points[0]).all():
+        points[shifted] = np.nan
+    if np.isnan(points[:, 0]).all():
         pair = [roles[role] for role in AXES if role in roles]
         first = ", ".join(repr(table.text(column)[0].as_py()[:30]) for column in pair)
         raise InputError(f"{table.name}, line {table.lines[0]}: no position in any row: {first}")
@@ -164,7 +165,7 @@ def _labels(
     """The columns that could be labels: all that hold neither the fix nor a running clock."""
     clocks = set(timing.roles.values()) if timing else set()
     times = timing.clock.times if timing else None
-    remarks = np.isnan(points[0]) if times is None else np.isnan(points[0]) & np.isnan(times)
+    remarks = np.isnan(points[:, 0]) if times is None else np.isnan(points[:, 0]) & np.isnan(times)
     roles = {role: n for role, n in roles.items() if n not in clocks}
     taken = {n for role, n in roles.items() if role not in (*TIME_ROLES, "millisecond")}
     if times is None or not (timing and timing.clock.runs):

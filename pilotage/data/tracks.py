@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pilotage.data.assembly import assemble
 from pilotage.data.fields.headers import check_mapping
-from pilotage.data.geometry import Plane
+from pilotage.data.geometry import Plane, from_axes
 from pilotage.data.problems import refusal
 from pilotage.data.reading import Inputs, read_inputs
 from pilotage.data.tabulating import COLUMNS, tabulate
@@ -92,17 +92,17 @@ class Tracks:
 
     def coordinates(self, site: str, xy: ArrayLike) -> dict[str, np.ndarray]:
         """Plane positions (..., 2) as output columns: longitude and latitude, or x and y."""
-        plane = np.moveaxis(np.asarray(xy, float), -1, 0)
+        plane = np.asarray(xy, float)
         if self.planar:
-            return {"x": plane[0], "y": plane[1]}
-        longitude, latitude = self._plane(site).restore(*plane)
+            return {"x": plane[..., 0], "y": plane[..., 1]}
+        longitude, latitude = self._plane(site).restore(plane)
         return {"longitude": longitude, "latitude": latitude}
 
     def to_plane(self, site: str, longitude: ArrayLike, latitude: ArrayLike) -> np.ndarray:
         """The inverse of `coordinates`, shape (..., 2); planar x and y pass through."""
         east, north = np.asarray(longitude, float), np.asarray(latitude, float)
-        xy = [east, north] if self.planar else self._plane(site).project(east, north)
-        return np.stack(list(xy), axis=-1)
+        xy = from_axes(east, north) if self.planar else self._plane(site).project(east, north)
+        return np.ascontiguousarray(xy)
 
     def _site(self, site: str) -> dict[Hashable, Any]:
         if site not in self._sites:

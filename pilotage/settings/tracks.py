@@ -6,7 +6,23 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveFloat, field_validator
 
+from pilotage.settings.base import Section
 from pilotage.settings.tables import TableSettings
+
+
+class Cutting(Section):
+    """When a track is cut into outings, and when a journey has too few fixes."""
+
+    pause_ticks: float = Field(default=50, gt=1)
+    """The logger was off if it missed so many fixes."""
+    long_pause_s: PositiveFloat = 1800
+    """After so long off, an animal that is back at its start was carried there."""
+    overnight_s: PositiveFloat = 21_600
+    """After so long off, an animal that is far away, and not on its way, was carried there."""
+    far_share: PositiveFloat = 0.25
+    """What is far, as a share of the way that the animal travels."""
+    longest_gap_share: PositiveFloat = 0.5
+    """A journey is excluded if it has no fixes for this share of the beeline."""
 
 
 class TrackSettings(TableSettings):
@@ -34,6 +50,8 @@ class TrackSettings(TableSettings):
     """Metres within which a resting animal stays; 0 keeps rests. Default: 0.25% of the beeline."""
     max_speed: PositiveFloat | None = None
     """Metres a second beyond which a fix is a spike. Default: 4 times the track's own pace."""
+    cutting: Cutting = Field(default_factory=Cutting)
+    """When a track is cut into outings, and when a journey has too few fixes."""
 
     @field_validator("start", "goal", mode="before")
     @classmethod

@@ -173,3 +173,11 @@ def test_tracks_are_rebuilt_from_their_saved_tables(tmp_path):
     assert "2 usable journeys of 3" in repr(again)
     goal = again.coordinates("site1", again.flights("animal").goal)
     assert (goal["latitude"], goal["longitude"]) == pytest.approx(HOME)
+
+
+def test_the_longest_gap_is_a_setting():
+    table = logged(np.delete(path(), slice(80, 160), axis=0))
+    tables = [table.assign(timestamp=logged(path()).timestamp.drop(range(80, 160)).to_numpy())]
+    assert read_tracks(tables).journeys["status"].item() == "ok"
+    with pytest.raises(ValueError, match="no fixes for"):
+        read_tracks(tables, cutting={"longest_gap_share": 0.2})

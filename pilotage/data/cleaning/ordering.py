@@ -3,7 +3,7 @@
 import numpy as np
 
 from pilotage.data.fields.dates import DAY, ROLLOVER
-from pilotage.data.geometry import median, norm, steps
+from pilotage.data.geometry import median, norm, steps, take
 from pilotage.errors import InputError
 
 _HOUR = 3600.0
@@ -42,17 +42,17 @@ def mend_clock(times: np.ndarray, points: np.ndarray, zero: float) -> np.ndarray
     if backward > 0.9:
         order = order[::-1]
     elif backward > 0.1 or backward == 0:
-        joined = _join_ends(times[rows], points[:, rows], zero, shuffled=backward > 0)
+        joined = _join_ends(times[rows], points[rows], zero, shuffled=backward > 0)
         times, order = joined[copies], np.argsort(joined, kind="stable")
     mended = np.empty(len(rows))
-    mended[order] = _without_jumps(times[rows[order]], points[:, rows[order]], zero)
+    mended[order] = _without_jumps(times[rows[order]], points[rows[order]], zero)
     return mended[copies]
 
 
 def _distinct_rows(times: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row with each time and place, in order of time, and which of them each row is."""
-    rows = np.lexsort((points[0], times))
-    fresh = np.append(True, (np.diff(times[rows]) > 0) | (steps(points[:, rows]) > 0))
+    rows = np.lexsort((points[:, 0], times))
+    fresh = np.append(True, (np.diff(times[rows]) > 0) | (steps(points[rows]) > 0))
     copies = np.empty(len(rows), int)
     copies[rows] = fresh.cumsum() - 1
     return rows[fresh], copies
@@ -89,8 +89,8 @@ def check_one_place_at_a_time(times: np.ndarray, points: np.ndarray) -> None:
     later = np.diff(times.take(rows)) > 0
     if len(tied := np.flatnonzero(~later)) < 10:
         return
-    apart = norm(points.take(rows[tied + 1], axis=1) - points.take(rows[tied], axis=1))
-    far = apart > 0.1 * np.ptp(points, axis=1).max()
+    apart = norm(take(points, rows[tied + 1]) - take(points, rows[tied]))
+    far = apart > 0.1 * np.ptp(points, axis=0).max()
     if np.count_nonzero(far) < 10:
         return
     ticks = np.unique(later.cumsum()[tied[far]])
@@ -103,7 +103,7 @@ def spread_ties(times: np.ndarray, points: np.ndarray) -> np.ndarray:
     tied = np.diff(times) == 0
     if not tied.any() or tied.all():
         return times
-    moved = (points[:, 1:] != points[:, :-1]).any(axis=0)
+    moved = (points[1:] != points[:-1]).any(axis=1)
     if np.count_nonzero(tied & moved) < 0.4 * np.count_nonzero(moved):
         return times
     if len(times) > 4 and np.median(steps(points, 2)) < 0.3 * np.median(steps(points)):
@@ -127,16 +127,16 @@ def repeats(times: np.ndarray, points: np.ndarray) -> np.ndarray:
     single = first & np.append(first[1:], True)
     shared, alone = np.flatnonzero(~single), np.flatnonzero(single)
     # Sorting by place first makes the choice the same in whatever order the rows came.
-    shared = shared[np.lexsort((*points[:, shared], times[shared]))]
-    tied, places = times[shared], points[:, shared]
+    shared = shared[np.lexsort((*points[shared].T, times[shared]))]
+    tied, places = times[shared], points[shared]
     leads = np.concatenate([[True], np.diff(tied) > 0])
     apart = steps(places)[~leads[1:]]
     often = np.count_nonzero(apart) > max(10, 0.3 * np.count_nonzero(first))
-    if often and median(apart) > 5 * median(steps(points.compress(first, axis=1))):
+    if often and median(apart) > 5 * median(steps(take(points, np.flatnonzero(first)))):
         raise InputError(_MIXED)
     guides = alone if len(alone) > 1 else shared[leads]
     known = times[guides]
-    expected = np.array([np.interp(tied, known, axis[guides]) for axis in points])
+    expected = np.column_stack([np.interp(tied, known, axis[guides]) for axis in points.T])
     best = shared[np.lexsort((norm(places - expected).round(6), tied))][leads]
     dropped = np.zeros(len(times), bool)
     dropped[shared] = True
@@ -161,7 +161,7 @@ def _join_ends(times: np.ndarray, points: np.ndarray, zero: float, shuffled: boo
     if shuffled and gaps.max() > DAY / 2 and 0 < DAY - np.ptp(times) < 600:
         return times + DAY * early
     if _fills_an_hour(times, zero) and _HOUR - np.ptp(times) <= 3 * np.median(gaps) < gaps.max():
-        moved, seam = steps(points), norm(points[:, -1] - points[:, 0])
+        moved, seam = steps(points), norm(points[-1] - points[0])
         if seam <= 5 * max(moved[0], moved[-1]) and 3 * seam < moved[gaps.argmax()]:
             return times + _HOUR * early
     return times

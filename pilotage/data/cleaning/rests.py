@@ -22,7 +22,7 @@ def find_rests(
         return np.zeros(len(gaps), bool)
     tick, crawl = median(gaps), SLOW * pace
     if radius is None:
-        radius = min(max(RADIUS * length, 4 * jitter(xy.T), crawl * tick), 10 * RADIUS * length)
+        radius = min(max(RADIUS * length, 4 * jitter(xy), crawl * tick), 10 * RADIUS * length)
     duration = 2 * radius / crawl
     window = max(2, round(duration / tick))
     resting = (moved <= 2 * radius) & (gaps >= duration)
@@ -35,8 +35,8 @@ def find_rests(
         resting |= _running(np.logical_or, _padded(still, window - 1), window)
     for first, last in spells(resting):
         # The last of the landing and the first of the take-off lie inside the circle too.
-        own = xy[:, first : last + 1]
-        from_centre = distance(own, np.array([median(axis) for axis in own]))
+        own = xy[first : last + 1]
+        from_centre = distance(own, np.array([median(axis) for axis in own.T]))
         outward = np.diff(from_centre) / gaps[first:last]
         resting[first : first + np.argmax(np.append(outward > -2 * crawl, True))] = False
         resting[last - np.argmax(np.append(outward[::-1] < 2 * crawl, True)) : last] = False
@@ -55,9 +55,12 @@ def _padded(flags: np.ndarray, width: int) -> np.ndarray:
 
 
 def _running(combine: np.ufunc, values: np.ndarray, window: int) -> np.ndarray:
-    """A maximum or minimum over each full window along the last axis, by doubling."""
+    """A maximum or minimum over each full window along the first axis, by doubling.
+
+    SciPy's filters are as fast, but importing them takes as long as reading sixty flights.
+    """
     covered = 1
     while covered < window:
         shift = min(covered, window - covered)
-        values, covered = combine(values[..., shift:], values[..., :-shift]), covered + shift
+        values, covered = combine(values[shift:], values[:-shift]), covered + shift
     return values

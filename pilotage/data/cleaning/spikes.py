@@ -52,14 +52,14 @@ def find_spikes(
             allowed = limit * max(
                 abs(seconds[near] - seconds[last]), tick, tick * min(sizes[run], trusted) / 3
             )
-            jump = distance(points[:, near], points[:, last])
+            jump = distance(points[near], points[last])
             if jump <= allowed or (sizes[run] > trusted and jump < 10 * covered[run]):
                 last = far
             else:
                 spikes[edges[run] : edges[run + 1]] = True
     # A smaller spike shows itself by going out at twice the pace and coming straight back.
     for n in np.flatnonzero((moved[:-1] > reach[:-1] / 2) & (moved[1:] > reach[1:] / 2)):
-        across = distance(points[:, n], points[:, n + 2])
+        across = distance(points[n], points[n + 2])
         if not max_speed and not spikes[n] and across < 0.6 * min(moved[n], moved[n + 1]):
             spikes[n + 1] = True
     return spikes

@@ -17,12 +17,15 @@ from pilotage.data.cleaning.ordering import (
 from pilotage.data.cleaning.spikes import find_spikes, pace_of
 from pilotage.data.fields.dates import is_digit_date
 from pilotage.data.fields.labels import Marks
-from pilotage.data.geometry import distance, steps
+from pilotage.data.geometry import distance, steps, take
 from pilotage.data.io.files import natural, stem
 from pilotage.data.io.values import whole_number
 from pilotage.data.limits import FEWEST_FIXES
 from pilotage.data.recordings import Fate, Recording
 from pilotage.errors import InputError
+
+_END_SHARE, _END_FIXES = 1 / 30, 10  # the most that counts as an end of a track
+_STILL = 0.2  # of the pace
 
 
 @dataclass(eq=False)
@@ -64,7 +67,7 @@ class Track:
     @cached_property
     def extent(self) -> float:
         """The longest side of the box round the good fixes, in metres."""
-        return float(np.ptp(self.points.take(self.good, axis=1), axis=1).max())
+        return float(np.ptp(take(self.points, self.good), axis=0).max())
 
     @property
     def release(self) -> int | None:
@@ -77,7 +80,7 @@ class Track:
         return replace(
             self,
             part=part,
-            points=self.points[:, rows],
+            points=take(self.points, rows),
             fate=self.fate[rows],
             lines=self.lines[rows],
             seconds=self.seconds[rows],
@@ -86,10 +89,10 @@ class Track:
 
     def still(self) -> np.ndarray:
         """Whether the track begins, and ends, at rest."""
-        reach = min(10, max(1, len(self.good) // 30))
+        reach = np.clip(int(_END_SHARE * len(self.good)), 1, _END_FIXES)
         outer, inner = self.good[[0, -1]], self.good[[reach, -1 - reach]]
-        moved = distance(self.points[:, outer], self.points[:, inner])
-        return moved < 0.2 * self.pace * np.abs(self.seconds[outer] - self.seconds[inner])
+        moved = distance(self.points[outer], self.points[inner])
+        return moved < _STILL * self.pace * np.abs(self.seconds[outer] - self.seconds[inner])
 
     def age(self, by_date: bool) -> tuple:
         """A sorting key that puts later additions to a study last."""
@@ -127,7 +130,7 @@ def _kept(track: Track) -> tuple[np.ndarray, np.ndarray]:
     good = np.flatnonzero(track.fate == Fate.KEPT)
     if len(good) < FEWEST_FIXES:
         raise InputError(f"only {len(good)} usable fixes")
-    return good, track.points.take(good, axis=1)
+    return good, take(track.points, good)
 
 
 def _put_in_order(track: Track, zero: float) -> None:

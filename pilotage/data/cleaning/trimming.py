@@ -84,7 +84,7 @@ class Course:
         if end > entered and end in resumed:
             end = self._approach(self.to_goal, np.arange(entered, end))
         span = slice(first, end + 1)
-        seconds, xy = self.seconds[span], self.xy[:, span]
+        seconds, xy = self.seconds[span], self.xy[span]
         resting = find_rests(seconds, xy, self.pace, self.length, self.settings.rest_radius)
         begin = self._departure(first, entered, resting, commuting) - first
         gaps, travel = np.diff(seconds), steps(xy) / self.pace

@@ -128,7 +128,7 @@ def _is_credible(clock: Clock, rank: int, points: np.ndarray) -> bool:
     rising, falling = np.count_nonzero(gaps > 0), np.count_nonzero(gaps < 0)
     if min(rising, falling) <= max(rising, falling) / 4:
         return clock.runs and bool(rank != _IN_PARTS or rising + falling > len(gaps) / 2)
-    in_order = points[:, np.argsort(times, kind="stable")]
+    in_order = points[np.argsort(times, kind="stable")]
     return clock.runs and np.nansum(steps(in_order)) <= np.nansum(steps(points)) * (
         1.2 if rank < _UNNAMED else 0.5
     )

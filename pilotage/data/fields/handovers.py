@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotage.data.geometry import distance, median, steps
+from pilotage.data.geometry import distance, median, steps, take
 from pilotage.data.limits import FEWEST_FIXES
 
 _ORDINARY = 3  # a step or a gap of up to so many times the usual
@@ -31,7 +31,7 @@ class _Handovers(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Movement:
-    """The points (coordinate, row) and times (row,) of a table; row numbers if it has no clock."""
+    """The points (row, coordinate) and times (row,) of a table; row numbers if it has no clock."""
 
     points: np.ndarray
     times: np.ndarray
@@ -39,7 +39,7 @@ class Movement:
     def is_seamless(self, codes: np.ndarray, within: np.ndarray) -> bool:
         """Whether most changes of a column come in the middle of a track."""
         rows = self._in_order(within)
-        moved, gaps = steps(self.points.take(rows, axis=1)), np.diff(self.times[rows])
+        moved, gaps = steps(take(self.points, rows)), np.diff(self.times[rows])
         change, same = np.diff(codes[rows]) != 0, np.diff(within[rows]) == 0
         if not (change & same).any() or self.are_concurrent(codes, within, True):
             return False
@@ -74,16 +74,16 @@ class Movement:
         return bool(abreast)
 
     def _in_order(self, within: np.ndarray) -> np.ndarray:
-        rows = np.flatnonzero(np.isfinite(self.times + self.points[0]))
+        rows = np.flatnonzero(np.isfinite(self.times + self.points[:, 0]))
         return rows[np.lexsort((self.times[rows], within[rows]))]
 
     def _handovers(self, rows: np.ndarray, key: np.ndarray, changes: np.ndarray) -> _Handovers:
-        points, times = self.points.take(rows, axis=1), self.times[rows]
+        points, times = take(self.points, rows), self.times[rows]
         order = np.argsort(key, kind="stable")
-        own = np.array([steps(points.take(order, axis=1)), np.diff(times[order])])
+        own = np.array([steps(take(points, order)), np.diff(times[order])])
         own[:, np.diff(key[order]) != 0] = np.nan
         onward, back = np.full((2, 2, len(rows)), np.nan)
         onward[:, order[:-1]], back[:, order[1:]] = own, own
         beside = np.stack([onward[:, changes], back[:, changes + 1]], axis=1)
-        moved = distance(points[:, changes], points[:, changes + 1])
+        moved = distance(points[changes], points[changes + 1])
         return _Handovers(moved, times[changes + 1] - times[changes], *beside)

@@ -34,7 +34,7 @@ class Context:
 
     Attributes
     ----------
-    points : (coordinate, row) array of the fixes.
+    points : (row, coordinate) array of the fixes.
     in_metres : whether their unit is known, and not merely supposed.
     unit, zone : the user's settings.
     """
@@ -46,7 +46,9 @@ class Context:
 
     def longitude(self) -> float:
         """Where on Earth the track lies; NaN on a plane."""
-        return float(np.nanmedian(to_degrees(self.points)[0])) if len(self.points) == 3 else np.nan
+        return (
+            float(np.nanmedian(to_degrees(self.points)[0])) if self.points.shape[1] == 3 else np.nan
+        )
 
 
 def unit_named(word: str) -> float | None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.dates import Clock
 from pilotage.data.fields.numerals import FASTEST_ANIMAL
-from pilotage.data.geometry import steps, to_points
+from pilotage.data.geometry import distance, from_axes, steps, to_points
 from pilotage.data.io.geometries import UNREFERENCED
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import METRES, PIXELS
@@ -25,7 +25,7 @@ _ANGLE = (
 
 
 def read_points(table: Table, roles: Roles, length_unit: str | float | None) -> np.ndarray:
-    """Shape (3, row) for longitude and latitude, (2, row) for x and y."""
+    """Shape (row, 3) for longitude and latitude, (row, 2) for x and y."""
     if "x" in roles:
         return _planar(table, roles, length_unit)
     latitude = _degrees(table, roles["latitude"], roles.get("north_south"), "NS")
@@ -107,15 +107,15 @@ def are_degrees(
     table: Table, roles: Roles, points: np.ndarray, find_clock: Callable[[], Clock | None]
 ) -> bool:
     """Whether x and y that name no unit are longitude and latitude. If they may be, it asks."""
-    xy = points[:, ~np.isnan(points[0])]
-    low, centre, high = np.percentile(xy, [2, 50, 98], axis=1)
+    xy = points[~np.isnan(points[:, 0])]
+    low, centre, high = np.percentile(xy, [2, 50, 98], axis=0)
     if (np.maximum(-low, high) > (360, 90)).any():
         return False
     # The origin of a plane is by the tracks; that of degrees is far away, and they are fine.
     remote = np.hypot(*centre) / max(np.hypot(*(high - low)), 1e-12)
     likely = remote > 50 or (remote > 2 and not np.allclose(xy, xy.round(3), 0, 1e-9))
     if (clock := find_clock()) and clock.runs:
-        gaps, moved = np.abs(np.diff(clock.times)), steps(to_points(*points))
+        gaps, moved = np.abs(np.diff(clock.times)), steps(to_points(*points.T))
         sound = (gaps > 0) & (moved > 0)
         likely = sound.any() and np.quantile(moved[sound] / gaps[sound], 0.75) <= FASTEST_ANIMAL
         # A clock that counts frames says nothing of speed.
@@ -139,15 +139,15 @@ def in_degrees(roles: Roles) -> Roles:
 
 
 def _planar(table: Table, roles: Roles, given: str | float | None) -> np.ndarray:
-    points = np.array([table.numbers(roles[axis]) for axis in "xy"])
-    points[:, np.isnan(points).any(axis=0) | (np.abs(points) > 1e12).any(axis=0)] = np.nan
-    coded = (points[0] == points[1]) & np.isin(points[0], _NO_FIX)
-    points *= [[metres_in(table, roles[axis], given) or 1.0] for axis in "xy"]
-    others = points[:, ~coded & ~np.isnan(points[0])]
+    points = from_axes(*(table.numbers(roles[axis]) for axis in "xy"))
+    points[np.isnan(points).any(axis=1) | (np.abs(points) > 1e12).any(axis=1)] = np.nan
+    coded = (points[:, 0] == points[:, 1]) & np.isin(points[:, 0], _NO_FIX)
+    points *= [metres_in(table, roles[axis], given) or 1.0 for axis in "xy"]
+    others = points[~coded & ~np.isnan(points[:, 0])]
     if not others.size:
         return points
-    low, centre, high = np.percentile(others, [2, 50, 98], axis=1)
+    low, centre, high = np.percentile(others, [2, 50, 98], axis=0)
     extent = np.hypot(*(high - low))
     # On a plane 0,0 may be a real place, such as the nest; it is a code only far from the track.
-    points[:, coded & (np.hypot(*(points.T - centre).T) > 3 * extent)] = np.nan
+    points[coded & (distance(points, centre) > 3 * extent)] = np.nan
     return points

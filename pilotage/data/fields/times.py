@@ -31,6 +31,11 @@ _ZONE_IN_HEADER = re.compile(
 _DATE_ALONE = r"\s*\d+[-/.]\d+[-/.]\d+\s*"
 _NUMBER = r"[-+]?(\d{1,3}([.,\s]\d{3})+|\d*)[.,]?\d*([eE][-+]?\d+)?"
 _PARTS = {"hour": 3600, "minute": 60, "second": 1}
+_MOST_UNREAD = 0.2  # of the rows; with more, the spelling was not understood
+_NEAR_ZERO = 600  # seconds
+_ZONE_STEP = 900  # seconds; every zone is a whole number of these from UTC
+_ABOUT_1900 = -2e9  # seconds from 1970
+_DATE_DIGITS = (6e4, 1e8)  # above the days of a spreadsheet, and up to yyyymmdd
 _WITHOUT = "or read it without times: --columns time="
 
 
@@ -102,7 +107,7 @@ def _read(table: Table, roles: Roles, about: Context) -> Clock | None:
     else:
         return day
     # Beside a date, a count that starts near zero began with the journey, not at midnight.
-    if day is None or time.dated or (time.elapsed and np.nanmin(time.seconds) < 600):
+    if day is None or time.dated or (time.elapsed and np.nanmin(time.seconds) < _NEAR_ZERO):
         return time
     seconds = day.seconds + time.seconds
     return replace(
@@ -134,7 +139,7 @@ def _column(
     clock = clock or _from_iso(text, sample) or _from_text(text, is_date, about)
     unread = np.isnan(clock.times)
     wrong = unread & matches(text, r"\d") if unread.any() else unread
-    if wrong.mean() > 0.2 or unread.all():
+    if wrong.mean() > _MOST_UNREAD or unread.all():
         cause = f"cannot be read as a date or time; write it as 2011-05-15 13:18:00, {_WITHOUT}"
         table.refuse(column, wrong if wrong.any() else unread, cause)
     return clock
@@ -157,7 +162,7 @@ def _has_time_of_day(clock: Clock) -> bool:
     if not clock.seconds.any():
         return False
     of_day = clock.seconds[np.isfinite(clock.seconds)] % DAY
-    return bool(of_day.size) and bool((of_day % 900).any() or len(np.unique(of_day)) > 2)
+    return bool(of_day.size) and bool((of_day % _ZONE_STEP).any() or len(np.unique(of_day)) > 2)
 
 
 def _year_first(text: str) -> str:
@@ -170,7 +175,7 @@ def _from_timestamps(cells: pa.Array) -> Clock:
     per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[cells.type.unit]
     seconds = cells.view(pa.int64()).to_numpy(zero_copy_only=False) / per_second
     # Spreadsheets put a time of day on a date about 1900.
-    return Clock(seconds, not (seconds < -2e9).any(), in_utc=bool(cells.type.tz))
+    return Clock(seconds, not (seconds < _ABOUT_1900).any(), in_utc=bool(cells.type.tz))
 
 
 def _from_numbers(
@@ -181,7 +186,11 @@ def _from_numbers(
     if not np.isfinite(values).any():
         return None
     calendar = is_date and not re.search("stamp|^(utc|gmt)$", plain(table.names[column]))
-    if calendar and 6e4 < np.nanmedian(values) < 1e8 and not (values % 1 > 0).any():
+    if (
+        calendar
+        and _DATE_DIGITS[0] < np.nanmedian(values) < _DATE_DIGITS[1]
+        and not (values % 1 > 0).any()
+    ):
         return None
     unit = unit_named(table.unit(column)) or SECONDS.get(about.unit or "")
     if not unit and (texts := run_together(values)):
@@ -243,7 +252,7 @@ def _from_text(text: pa.Array, is_date: bool, about: Context) -> Clock:
     if not any(dates[code] for code in np.unique(codes[timed])):
         clock = Clock(seconds[rows], False)
     else:
-        if (~timed).sum() <= len(set(codes[timed])) and np.nanmax(seconds) > DAY - 3600:
+        if (~timed).sum() <= len(set(codes[timed])) and np.nanmax(seconds) > DAY - _PARTS["hour"]:
             seconds[~timed] = 0
         clock = Clock(seconds[rows], True, tuple(dates), codes[rows])
     return _in_zones(clock, zones, zone_codes[rows], about) if any(zones) else clock

@@ -46,13 +46,13 @@ def group_tracks(
 
     `ends` has shape (track, 2, coordinate). If `single`, the tracks are known to share one site.
     """
-    lengths = distance(ends[:, 0].T, ends[:, 1].T)
+    lengths = distance(ends[:, 0], ends[:, 1])
     one_way = lengths > ROUND_TRIP * np.array([track.extent for track in tracks])
     clusters = _clusters(tracks, ends, lengths, one_way)
     largest = max((len(cluster.members) for cluster in clusters), default=0)
     if not largest or (one_way.mean() <= 0.5 and largest < max(2, (~one_way).sum() / 4)):
         return []
-    from_goal = distance(ends[:, 1].T, np.median(ends[:, 1], axis=0))
+    from_goal = distance(ends[:, 1], np.median(ends[:, 1], axis=0))
     if len(tracks) > 2 and largest == 1 and (from_goal > 2 * ARRIVAL * lengths).mean() > 0.5:
         return []
     founders: list[Cluster] = []
@@ -77,10 +77,10 @@ def nearest_site(track: Track, ends: np.ndarray) -> int:
     To begin at a start counts for more than to pass over one. A goal that is not known
     is given as the start.
     """
-    points = track.points[:, track.good[:: len(track.good) // 1000 + 1]]
-    outside = ends[:, 0] - np.clip(ends[:, 0], points.min(axis=1), points.max(axis=1))
-    near = np.argsort(norm(outside.T), kind="stable")[:30]
-    to_start, to_goal = norm(ends[near].T[..., None] - points[:, None, None])
+    points = track.points[track.good[:: len(track.good) // 1000 + 1]]
+    outside = ends[:, 0] - np.clip(ends[:, 0], points.min(axis=0), points.max(axis=0))
+    near = np.argsort(norm(outside), kind="stable")[:30]
+    to_start, to_goal = distance(ends[near].swapaxes(0, 1)[:, :, None], points)
     scores = np.minimum(to_start[:, 0], to_start.min(axis=1) + ARRIVAL * track.extent)
     scores += np.where((ends[near, 0] == ends[near, 1]).all(axis=1), 0, to_goal.min(axis=1))
     return int(near[scores.argmin()])
@@ -95,8 +95,8 @@ def _clusters(
         voters = own[:_VOTERS]
         still = np.array([tracks[n].still() for n in voters])
         place = np.array([_place(ends[voters], still, end) for end in (0, 1)])
-        starts = ends[own, 0].T
-        scatter = float(np.median(distance(starts, np.median(starts, axis=1))))
+        starts = ends[own, 0]
+        scatter = float(np.median(distance(starts, np.median(starts, axis=0))))
         clusters.append(Cluster(own, place, still[: 3 * _FOUNDERS].mean(axis=0) > 0.5, scatter))
     centre, usual = np.median(ends[:, 0], axis=0), np.median(lengths)
 
@@ -120,7 +120,7 @@ def _agreeing(ends: np.ndarray, reach: np.ndarray, chosen: np.ndarray) -> Iterat
         if free[n]:
             near = order[slice(*np.searchsorted(ranked, key[n] + reach[n] * np.array([-2, 2])))]
             near = near[free[near]]
-            own = np.sort(near[norm((ends[near] - ends[n]).T).max(axis=0) <= reach[n]])
+            own = np.sort(near[distance(ends[near], ends[n]).max(axis=1) <= reach[n]])
             free[own] = False
             yield own
 
@@ -131,19 +131,19 @@ def _place(ends: np.ndarray, still: np.ndarray, end: int) -> np.ndarray:
     They do if more tracks agree on a place further out, one that is at rest there counting for
     over two that are not. The earliest of those tracks then give the place.
     """
-    own, (place, other) = ends[:, end].T, np.median(ends[:_FOUNDERS], axis=0)[[end, 1 - end]]
+    own, (place, other) = ends[:, end], np.median(ends[:_FOUNDERS], axis=0)[[end, 1 - end]]
     length = distance(place, other)
     weights = np.where(still[:, end], 2.5, 1)
-    agree = norm(own[:, None] - own[..., None]) <= AT * length
+    agree = distance(own[:, None], own) <= AT * length
     votes = agree @ weights * (distance(own, other) > (1 + AT) * length)
     if votes.max() <= max(1, weights[distance(own, place) <= AT * length].sum()):
         return place
-    return np.median(own[:, agree[votes.argmax()]][:, :_FOUNDERS], axis=1)
+    return np.median(own[agree[votes.argmax()]][:_FOUNDERS], axis=0)
 
 
 def _host(own: Cluster, founders: list[Cluster], known: np.ndarray) -> int | None:
     """The site to which a cluster belongs although it did not found it."""
-    starts, goals = known[:, 0].T, known[:, 1].T
+    starts, goals = known[:, 0], known[:, 1]
     lengths = distance(starts, goals)
     from_start = distance(starts, own.ends[0]) / lengths
     from_goal = distance(goals, own.ends[1]) / lengths

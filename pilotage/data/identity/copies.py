@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pilotage.data.fields.dates import DATE
-from pilotage.data.geometry import distance
+from pilotage.data.geometry import distance, take
 from pilotage.data.identity.sites import Site
 from pilotage.data.io.files import natural, stem
 from pilotage.data.io.values import folded
@@ -64,11 +64,11 @@ def _key(journey: Journey, start: np.ndarray, goal: np.ndarray) -> tuple:
     """The same for journeys through the very same fixes, however much else each file holds."""
     if journey.reason:
         return journey.site, journey.xy.tobytes() if np.isfinite(journey.xy).any() else id(journey)
-    xy = journey.xy.compress(journey.fate == Fate.KEPT, axis=1)
+    xy = take(journey.xy, np.flatnonzero(journey.fate == Fate.KEPT))
     left, length = distance(xy, goal), distance(start, goal)
     marks = [np.argmax(left < share * length) for share in (0.8, 0.65, 0.5, 0.35, 0.2)]
     unit = 10 ** np.floor(np.log10(length) - 4)
-    return journey.site, (np.round(xy[:, marks] / unit) + 0.0).tobytes()
+    return journey.site, (np.round(xy[marks] / unit) + 0.0).tobytes()
 
 
 def _precedence(journey: Journey) -> tuple:

@@ -57,7 +57,7 @@ def find_sites(tracks: list[Track], places: dict[str, Given]) -> tuple[list[Site
             by_label[name].append(track)
     sites, names = [], (f"site{n}" for n in count(1) if f"site{n}" not in by_label)
     for name, own in by_label.items():
-        given, planar = places.get(name, places[""]), len(own[0].points) == 2
+        given, planar = places.get(name, places[""]), own[0].points.shape[1] == 2
         found = _infer(own, given, single=bool(name))
         sites += [Site(name or next(names), *ends, given, planar, kin) for ends, kin in found]
         lost += [] if found else [replace(track, fault=_why_no_site(track)) for track in own]
@@ -66,11 +66,11 @@ def find_sites(tracks: list[Track], places: dict[str, Given]) -> tuple[list[Site
 
 def swapped_against(track: Track, place: Place) -> str:
     """The cause, if the track passes this place only when its coordinates are exchanged."""
-    points = track.points[:, track.good]
-    point = to_point(place, len(points) == 2)
+    points = track.points[track.good]
+    point = to_point(place, points.shape[1] == 2)
     as_read, exchanged = (distance(own, point).min() for own in (points, swapped(points)))
-    near = 2 * ARRIVAL * np.ptp(swapped(points), axis=1).max()
-    if len(points) == 2 or not exchanged <= near < as_read / 2:
+    near = 2 * ARRIVAL * np.ptp(swapped(points), axis=0).max()
+    if points.shape[1] == 2 or not exchanged <= near < as_read / 2:
         return ""
     return (
         f"latitude and longitude seem swapped: the track is {metres(as_read)} from "
@@ -85,12 +85,12 @@ def _matched(tracks: list[Track], places: dict[str, Given]) -> list[Track]:
     named = {name: ends for name, ends in starts.items() if name} or starts
     if not (named and tracks):
         return tracks
-    names, planar = list(named), len(tracks[0].points) == 2
+    names, planar = list(named), tracks[0].points.shape[1] == 2
     ends = np.array([[to_point(place, planar) for place in own] for own in named.values()])
 
     def match(track: Track) -> Track:
         name = names[n := nearest_site(track, ends)]
-        miss = distance(track.points[:, track.good], ends[n, 0]).min()
+        miss = distance(track.points[track.good], ends[n, 0]).min()
         away = miss > 3 * ARRIVAL * max(track.extent, float(distance(*ends[n])))
         cause = f"never near the start {name}".strip() + f": {metres(miss)} away at the closest"
         if away and _released_elsewhere(track, *ends[n]):
@@ -105,7 +105,7 @@ def _matched(tracks: list[Track], places: dict[str, Given]) -> list[Track]:
 
 def _released_elsewhere(track: Track, start: np.ndarray, goal: np.ndarray) -> bool:
     """Whether a track that misses the start begins at rest and then travels to the goal."""
-    to_goal = distance(track.points[:, track.good], goal)
+    to_goal = distance(track.points[track.good], goal)
     arrives = to_goal.min() <= ARRIVAL * to_goal[0] and to_goal[0] > ARRIVAL * distance(start, goal)
     return bool(arrives and track.still()[0])
 
@@ -119,11 +119,11 @@ def _infer(
     # A second download has no vote.
     alike = defaultdict(list)
     for track in tracks:
-        fixes = track.points[:, track.good[[0, len(track.good) // 2, -1]]]
+        fixes = track.points[track.good[[0, len(track.good) // 2, -1]]]
         alike[fixes.tobytes(), len(track.good), str(track.origin)].append(track)
     copies = list(alike.values())
     tracks = [first for first, *_ in copies]
-    ends = np.array([track.points[:, track.good[[0, -1]]].T for track in tracks])
+    ends = np.array([track.points[track.good[[0, -1]]] for track in tracks])
     for n, place in enumerate(given):
         if place:
             ends[:, n] = to_point(place, ends.shape[-1] == 2)
@@ -138,9 +138,9 @@ def _infer(
 
 def _why_no_site(track: Track) -> str:
     """Why no start and goal could be inferred, with the places that the user might give."""
-    points = track.points[:, track.good]
-    away = distance(points, points[:, 0])
-    first, far = (",".join(f"{n:.7g}" for n in to_place(points[:, k])) for k in (0, away.argmax()))
+    points = track.points[track.good]
+    away = distance(points, points[0])
+    first, far = (",".join(f"{n:.7g}" for n in to_place(points[k])) for k in (0, away.argmax()))
     cause = "the tracks do not agree on a start and a goal"
     if away[-1] <= 2 * ROUND_TRIP * away.max():
         cause = "ends where it began, so the start and the goal would be the same place"

@@ -84,13 +84,13 @@ def regions(tracks: Tracks) -> list[list[str]]:
     """The usable sites, in groups that fit on one map; the one with most journeys comes first."""
     sites = tracks.sites[tracks.sites["n_usable"] > 0]
     if tracks.planar:
-        goals = sites[["goal_x", "goal_y"]].to_numpy(float).T
+        goals = sites[["goal_x", "goal_y"]].to_numpy(float)
     else:
         goals = to_points(sites["goal_longitude"].to_numpy(), sites["goal_latitude"].to_numpy())
     reach, left, groups = 3 * sites["beeline_m"].to_numpy(), np.ones(len(sites), bool), []
     for first in np.argsort(-sites["n_usable"].to_numpy(), kind="stable"):
         if left[first]:
-            near = left & (distance(goals, goals[:, first]) <= np.maximum(reach, reach[first]))
+            near = left & (distance(goals, goals[first]) <= np.maximum(reach, reach[first]))
             groups.append(sites["site"][near].tolist())
             left &= ~near
     return groups
