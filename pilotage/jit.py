@@ -7,8 +7,11 @@ from typing import Any
 
 import numba
 
-_OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = [Path(__file__), *sorted(Path(__file__).parent.glob("models/matern/*.py"))]
+from pilotage.internals import numba_options
+
+_OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy"}
+_ROOT = Path(__file__).parent
+_SOURCES = [_ROOT / "jit.py", _ROOT / "internals.py", *sorted(_ROOT.glob("models/matern/*.py"))]
 DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
@@ -23,15 +26,21 @@ def versioned[F: Callable[..., Any]](function: F) -> F:
 
 def jit(function: Callable[..., Any]) -> Any:
     """Compile and cache a function, fusing multiplies with adds but keeping infinities and NaN."""
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(versioned(function))
+    options = _OPTIONS | numba_options(from_python=True)
+    return numba.njit(cache=True, nogil=True, **options)(versioned(function))
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a function that allocates nothing into its callers, without reference counting."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
-    return numba.njit(**options)(versioned(function))
+    options = _OPTIONS | numba_options(from_python=False, allocates=False)
+    return numba.njit(forceinline=True, **options)(versioned(function))
 
 
 def spliced(function: Callable[..., Any]) -> Any:
     """Paste a function into its one caller before compiling, so that it is optimised only once."""
     return numba.njit(inline="always", **_OPTIONS)(function)
+
+
+def in_graph(function: Callable[..., Any]) -> Any:
+    """Compile a function that only a PyTensor graph calls, and that PyTensor caches."""
+    return numba.njit(**numba_options(from_python=False))(function)

@@ -1,6 +1,5 @@
 """NUTS, with diagnostics on every fit and more effort for those that need it."""
 
-import dataclasses
 from typing import Any
 
 import joblib
@@ -13,6 +12,7 @@ from pilotage.inference.evidence import bridge
 from pilotage.inference.seeds import stream
 from pilotage.inference.target import Target
 from pilotage.inference.tasks import CORES
+from pilotage.internals import arrow_batches
 from pilotage.settings.sampling import SamplingSettings
 
 _FEW = 8
@@ -52,7 +52,7 @@ def sample(
         attrs["log_evidence"], attrs["log_evidence_mcse"] = bridge(
             target, points, statistics["lp"], rng
         )
-    for transformed in target.compiled.reparameterized_names:
+    for transformed in target.transformed:
         del draws[transformed]
     groups = {"posterior": _dataset(draws, target), "sample_stats": _dataset(statistics, target)}
     return xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs), **groups})
@@ -69,9 +69,7 @@ def _run(
     import nutpie  # it takes seconds, which a process that only hands out tasks need not spend
 
     tune, draws, key = settings.tune << attempt, settings.draws << attempt, int(rng.integers(2**62))
-    compiled = dataclasses.replace(
-        target.compiled, initial_point_func=lambda seed: target.starts(stream(key, seed), 1)[0]
-    )
+    compiled = target.compiled.starting_at(lambda seed: target.starts(stream(key, seed), 1)[0])
     # With few parameters the whole mass matrix can be learned, and only untuned paths are long.
     few = {"mass_matrix_eigval_cutoff": 1.01, "maxdepth": min(5 + 2 * attempt, 10)}
     running = nutpie.sample(
@@ -89,7 +87,7 @@ def _run(
         **(few if target.size <= _FEW else {}),
     )
     try:
-        values, statistics = running.wait().get_arrow_trace()
+        values, statistics = arrow_batches(running.wait())
     except KeyboardInterrupt:
         running.cancel()
         raise

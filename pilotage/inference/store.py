@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from xarray.backends.locks import HDF5_LOCK
 
 from pilotage.errors import InputError
+from pilotage.internals import NetCDF
 
 FORMAT = 1
 _ROW = "stacked"
@@ -53,10 +53,9 @@ def to_bytes(
     attrs = {"pilotage_format": FORMAT, "pilotage_index": listing}
     nodes["/"] = xr.Dataset(attrs=(items[0][2] if items else {}) | attrs)
     buffer = io.BytesIO()
-    # With a Dask client in the process, to_netcdf would ask its scheduler to lock this buffer.
-    with closing(xr.backends.H5NetCDFStore.open(buffer, "w", lock=HDF5_LOCK)) as file:
+    with closing(NetCDF(buffer, "w")) as file:
         for path, dataset in nodes.items():
-            dataset.dump_to_store(file if path == "/" else file.get_child_store(path))
+            file.write(path, dataset)
     return buffer.getvalue()
 
 
@@ -65,8 +64,8 @@ def read(source: str | Path | bytes, *, draws: bool = True) -> Contents:
     label = "the stored fits" if isinstance(source, bytes) else source
     opened = io.BytesIO(source) if isinstance(source, bytes) else source
     try:
-        with closing(xr.backends.H5NetCDFStore.open(opened, lock=HDF5_LOCK)) as file:
-            version = file.get_attrs().get("pilotage_format")
+        with closing(NetCDF(opened)) as file:
+            version = file.attrs().get("pilotage_format")
             if version is None:
                 raise InputError(f"{label} was not written by Pilotage")
             if version > FORMAT:
@@ -78,15 +77,15 @@ def read(source: str | Path | bytes, *, draws: bool = True) -> Contents:
         raise InputError(f"cannot read {label}: {error}") from None
 
 
-def _unpack(file: Any, draws: bool) -> Contents:
+def _unpack(file: NetCDF, draws: bool) -> Contents:
     @cache
     def stack(number: int) -> dict[str, xr.Dataset]:
-        parent = file.get_child_store(f"stacks/{number}") if number else file
-        names = [name for name in parent.ds.groups if name != "stacks"]
-        return {name: xr.open_dataset(parent.get_child_store(name)).load() for name in names}
+        parent = f"stacks/{number}" if number else ""
+        names = [name for name in file.groups(parent) if name != "stacks"]
+        return {name: file.read(f"{parent}/{name}") for name in names}
 
     fits, results = {}, {}
-    for item in json.loads(file.get_attrs()["pilotage_index"]):
+    for item in json.loads(file.attrs()["pilotage_index"]):
         groups = stack(item["stack"]) if draws or item["kind"] == "result" else {}
         row = {_ROW: item["row"]}
         groups = {name: part.isel(row, missing_dims="ignore") for name, part in groups.items()}

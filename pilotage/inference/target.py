@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from pilotage.internals import Compiled, compile_model
 from pilotage.jit import jit
 
 type Data = Mapping[str, np.ndarray]
 
-_COMPILED: dict[Hashable, tuple[pm.Model, Any]] = {}
+_COMPILED: dict[Hashable, tuple[pm.Model, Compiled]] = {}
 _LOCK = threading.Lock()  # PyTensor is not thread-safe, and Dask workers may have threads
 _POINTER = ctypes.c_void_p
 _LOGP = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[_POINTER] * 4)
@@ -25,36 +26,36 @@ class Target:
     """A posterior density. Points are rows on the sampler's unconstrained scale."""
 
     model: pm.Model
-    compiled: Any
+    compiled: Compiled
     data: Data
 
     @property
     def size(self) -> int:
         """The number of free parameters."""
-        return self.compiled.n_dim
+        return self.compiled.model.n_dim
+
+    @property
+    def transformed(self) -> set[str]:
+        """The names of the sampler's stand-ins for variables with bounds."""
+        return {v.name for v in self.model.value_vars} - {v.name for v in self.model.free_RVs}
 
     def log_density(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Log prior plus log likelihood (point,), and its gradient (point, size).
 
         This runs the machine code that the sampler runs, so the model is written only once.
         """
-        function = _LOGP(self.compiled.compiled_logp_func.address)
+        function, data = self.compiled.addresses()
         points = np.array(points, float, order="C", ndmin=2)
         if points.shape[1] != self.size:
             raise ValueError(f"points need {self.size} columns, not {points.shape[1]}")
-        return _evaluate(function, self.compiled.user_data.ctypes.data, points)
+        return _evaluate(_LOGP(function), data, points)
 
     def constrain(self, points: np.ndarray) -> dict[str, np.ndarray]:
         """The model's variables at each point, with the point as their first axis."""
-        expand = self.compiled.expand_func
         with _LOCK:
             self._load()
-            rows = np.array([expand(point)[0] for point in np.array(points, float, ndmin=2)])
-        return {
-            name: rows[:, where].reshape(len(rows), *shape)
-            for name, where, shape in zip(*self.compiled.shape_info, strict=True)
-            if name not in self.compiled.reparameterized_names
-        }
+            variables = self.compiled.variables(np.array(points, float, ndmin=2))
+        return {name: values for name, values in variables.items() if name not in self.transformed}
 
     def starts(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """PyMC's initial point for this data, jittered as PyMC would: shape (count, size)."""
@@ -64,7 +65,7 @@ class Target:
     def _initial(self) -> np.ndarray:
         with _LOCK:
             self._load()
-            return self.compiled.initial_point_func(0)
+            return self.compiled.initial_point()
 
     def _load(self) -> None:
         for name, values in self.data.items():
@@ -77,16 +78,13 @@ def target(build: Callable[..., pm.Model], data: Data, *structure: Hashable) -> 
     ``build`` registers each entry of ``data`` under its name with `pymc.Data`. Whatever else
     shapes the model, such as the size of a free variable or its labels, belongs in ``structure``.
     """
-    from pilotage.inference.compiler import compile_model  # and with it, nutpie
-
     with _LOCK:
         if (build, structure) not in _COMPILED:
             model = build(data, *structure)
             _COMPILED[build, structure] = model, compile_model(model)
     model, compiled = _COMPILED[build, structure]
     data = {name: np.asarray(values, model[name].dtype) for name, values in data.items()}
-    used = {variable.name for variable in compiled.shared_var_keys}
-    return Target(model, compiled.with_data(**{k: data[k] for k in data.keys() & used}), data)
+    return Target(model, compiled.with_data(data), data)
 
 
 @jit

@@ -10,18 +10,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 import pytensor.tensor as pt
 from numba.extending import register_jitable
 from pytensor.gradient import grad_not_implemented
 from pytensor.graph import Apply, Op
-from pytensor.link.numba.dispatch import numba_funcify
-from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
+from pilotage.internals import register_op
 from pilotage.jit import DIGEST
 from pilotage.models.forecast.equations import LEAST_NOISE, LEAST_SCALE
 from pilotage.models.forecast.history import CHOICE, OPTIONS, SPREAD
-from pilotage.models.matern.op import FlightsLogp
+from pilotage.models.matern.op import FlightsLogp, numba_function
 from pilotage.paths import shapes
 
 _CHOICE, _WAVES, _POINTS, _INDEX = len(CHOICE), len(shapes.ORDERS), shapes.POINTS, shapes.INDEX
@@ -52,18 +52,18 @@ class FollowingLogp(Op):
         return [cotangents[0] * outputs[1], *fixed]
 
 
-@register_funcify_default_op_cache_key(FollowingLogp)
-def _compile(op: FollowingLogp, **_: Any) -> tuple[Any, int]:
-    constants = repr(
-        (LEAST_NOISE, LEAST_SCALE, CHOICE, SPREAD, OPTIONS, _POINTS, _WAVES, DIGEST)
-    ).encode()
-    source = Path(__file__).read_bytes() + constants
-    return _function(op.part), int(hashlib.sha256(source).hexdigest()[:12], 16)
-
-
 @cache
 def _function(part: str) -> Any:
-    return numba_njit(_broad if part == "broad" else _detail(numba_funcify(FlightsLogp())))
+    return numba.njit(_broad if part == "broad" else _detail(numba_function(FlightsLogp())))
+
+
+def _digest() -> str:
+    """Of this file, and of all that its functions take from others."""
+    constants = (LEAST_NOISE, LEAST_SCALE, CHOICE, SPREAD, OPTIONS, _POINTS, _WAVES, DIGEST)
+    return hashlib.sha256(Path(__file__).read_bytes() + repr(constants).encode()).hexdigest()[:12]
+
+
+register_op(FollowingLogp, lambda op: _function(op.part), _digest())
 
 
 @register_jitable

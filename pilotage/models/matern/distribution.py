@@ -6,11 +6,10 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.dist_math import check_parameters
-from pytensor.link.numba.dispatch.basic import numba_njit
-from pytensor.link.numba.dispatch.random import numba_core_rv_funcify
 from pytensor.tensor.random.op import RandomVariable
 
-from pilotage.jit import DIGEST
+from pilotage.internals import register_draw
+from pilotage.jit import DIGEST, in_graph
 from pilotage.models.matern.likelihood import check_shapes
 from pilotage.models.matern.op import FlightsLogp
 from pilotage.models.matern.process import draw_flights
@@ -41,14 +40,13 @@ class _HabitualRouteRV(RandomVariable):
         return draws
 
 
-@numba_core_rv_funcify.register(_HabitualRouteRV)
-def _compile_draw(op: RandomVariable, node: Any) -> tuple[Any, int]:
-    @numba_njit
-    def draw(rng: Any, t: Any, flight: Any, mean: Any, hyper: Any, spread: Any, route: Any) -> Any:
-        check_shapes(t, flight, mean, hyper, spread, route)
-        return mean + draw_flights(rng, t, flight, hyper, spread, route, mean.shape[1])
+@in_graph
+def _draw(rng: Any, t: Any, flight: Any, mean: Any, hyper: Any, spread: Any, route: Any) -> Any:
+    check_shapes(t, flight, mean, hyper, spread, route)
+    return mean + draw_flights(rng, t, flight, hyper, spread, route, mean.shape[1])
 
-    return draw, int(DIGEST, 16)
+
+register_draw(_HabitualRouteRV, _draw, DIGEST)
 
 
 class HabitualRoute(pm.distributions.Continuous):

@@ -10,10 +10,10 @@ import pytensor.tensor as pt
 from numba import carray, types
 from pytensor.gradient import DisconnectedType, grad_not_implemented, grad_undefined
 from pytensor.graph import Apply, Op, node_rewriter
-from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 from pytensor.tensor.rewriting.basic import register_specialize
 
-from pilotage.jit import DIGEST, versioned
+from pilotage.internals import register_op
+from pilotage.jit import DIGEST, in_graph, versioned
 from pilotage.models.matern.likelihood import accumulate_logp, check_shapes, flights_logp
 
 _FLOATS, _INTS = types.CPointer(types.float64), types.CPointer(types.int32)
@@ -89,12 +89,12 @@ def _export() -> Any:
     return compiled
 
 
-@register_funcify_default_op_cache_key(FlightsLogp)
-def _compile(op: FlightsLogp, **_: Any) -> tuple[Any, int]:
+def numba_function(op: FlightsLogp) -> Any:
+    """The Op as a function that other compiled code can call."""
     _export()
     call, full = types.ExternalFunction(_SYMBOL, _SIGNATURE), op.full
 
-    @numba_njit
+    @in_graph
     def logp(t: Any, flight: Any, residual: Any, hyper: Any, spread: Any, route: Any) -> Any:
         owner = np.ascontiguousarray(flight)
         check_shapes(t, owner, residual, hyper, spread, route)
@@ -117,4 +117,7 @@ def _compile(op: FlightsLogp, **_: Any) -> tuple[Any, int]:
         )
         return np.asarray(value), d_residual, d_hyper, d_spread
 
-    return logp, int(DIGEST, 16)
+    return logp
+
+
+register_op(FlightsLogp, numba_function, DIGEST)

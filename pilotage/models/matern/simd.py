@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from pilotage.internals import array_data
 from pilotage.jit import inlined, jit
 
 WIDTH = 8
@@ -37,7 +37,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    data = array_data(context, builder, signature.args[0], args[0])
     return builder.gep(data, [args[1]])
 
 
@@ -107,7 +107,7 @@ def total(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType(), _VECTOR])
         name = f"llvm.vector.reduce.fadd.v{WIDTH}f64"
-        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+        reduce = builder.module.declare_intrinsic(name, fnty=kind)
         return builder.call(reduce, [ir.DoubleType()(-0.0), args[0]], fastmath=("reassoc",))
 
     return types.float64(LANES), generate
