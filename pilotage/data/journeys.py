@@ -19,6 +19,8 @@ from pilotage.data.recordings import Fate
 from pilotage.paths.jitter import distance_flown
 from pilotage.settings.tracks import TrackSettings
 
+_SPARSE = 0.05  # of the beeline, in a step
+
 
 @dataclass(eq=False, slots=True)
 class Journey:
@@ -171,7 +173,9 @@ def _journey(track: Track, xy: np.ndarray, rows: slice, leg: Leg, course: Course
     else:
         journey.t[kept] = leg.moving / leg.moving[-1]
         journey.ended = journey.began + journey.seconds[last]
-        length = float(distance_flown(path)[-1])
+        # Steps that are long for the journey are the animal's own, however they zigzag.
+        sparse = moved.mean() > _SPARSE * course.length
+        length = float(moved.sum() if sparse else distance_flown(path)[-1])
         # What lies between the ends of the track and the start and goal had to be flown too.
         whole = length + course.to_start[leg.kept[0]] + course.to_goal[leg.kept[-1]]
         journey.measures = {

@@ -181,3 +181,13 @@ def test_the_longest_gap_is_a_setting():
     assert read_tracks(tables).journeys["status"].item() == "ok"
     with pytest.raises(ValueError, match="no fixes for"):
         read_tracks(tables, cutting={"longest_gap_share": 0.2})
+
+
+def test_the_zigzag_of_sparse_fixes_is_not_taken_for_jitter():
+    xy = (
+        path(fixes=60) + np.outer(np.resize([0, 1], 60), [300, 200]) * (np.arange(60) < 50)[:, None]
+    )
+    journeys = read_tracks(logged(xy, tick=300)).journeys
+    assert journeys["length_m"].item() == pytest.approx(
+        np.hypot(*np.diff(xy, axis=0).T).sum(), 0.01
+    )
