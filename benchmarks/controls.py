@@ -126,7 +126,8 @@ def study(chosen, bits=None, waypoints=None, bend=lambda own: own):
 def pinch(own):
     """Flights drawn halfway in towards the beeline about its middle."""
     paths = [to_frame(own, xy) for xy in own.xy]
-    paths = [z - 0.5j * z.imag * np.exp(-0.5 * ((z.real - 0.5) / 0.07) ** 2) for z in paths]
+    for path in paths:
+        path[:, 1] *= 1 - 0.5 * np.exp(-0.5 * ((path[:, 0] - 0.5) / 0.07) ** 2)
     return replace(own, xy=tuple(to_plane(own, path) for path in paths))
 
 
@@ -164,7 +165,7 @@ def by_distance(findings):
 def near_features(rng, chosen, waypoints, share=0.0):
     """The test with 30 points scattered at random, and others at a share of the true turns."""
     findings, turns = study(chosen, waypoints=waypoints), gather(chosen, planted)
-    scattered = rng.uniform(-0.1, 1.1, 30) + 1j * rng.uniform(-0.4, 0.4, 30)
+    scattered = np.c_[rng.uniform(-0.1, 1.1, 30), rng.uniform(-0.4, 0.4, 30)]
     turns = turns[["x", "y"]].round(-1).drop_duplicates().to_numpy()
     xy = np.vstack(
         [to_plane(findings.flights[0], scattered), turns[rng.random(len(turns)) < share]]

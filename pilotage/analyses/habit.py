@@ -13,8 +13,8 @@ from pilotage.analyses.waypoints.best_predictors import averaging_draws, find_pi
 from pilotage.analyses.waypoints.information import CANDIDATES, PAST_THE_STOP, Draws, Information
 from pilotage.analyses.waypoints.turns import find_turns
 from pilotage.paths.flights import Flights
-from pilotage.paths.frame import respace
 from pilotage.paths.loops import as_fitted
+from pilotage.paths.resampling import resample
 from pilotage.settings import Settings
 
 
@@ -44,13 +44,13 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
     draws, averaged = averaging_draws(resampled, fit, settings)
     band, reliable = habitual_route(fit), evidence.reliable and averaged
     if settings.waypoint_method == "turns":
-        turns = find_turns(flights, settings, PAST_THE_STOP, resample=wanted)
+        turns = find_turns(flights, settings, PAST_THE_STOP, stability=wanted)
         turns.table.insert(1, "t", _index_at(resampled, turns.passes))
         steps = _by_information(turns.table, resampled, draws)
         reliable &= turns.reliable
         band = _along(band, turns.route) if has_route else band
     else:
-        steps = find_picks(resampled, draws, settings, resample=wanted)
+        steps = find_picks(resampled, draws, settings, stability=wanted)
     steps["kept"] &= wanted
     waypoints = steps[steps["kept"]].drop(columns="kept")
     if settings.waypoint_method == "information" and settings.merge_waypoints:
@@ -87,8 +87,8 @@ def _along(band: xr.Dataset, path: np.ndarray) -> xr.Dataset:
     they reach at different ones, and a stray flight pulls it aside.
     """
     route = band["route"]
-    even = respace(np.vstack([route[0], path, route[-1]]) @ [1, 1j], len(route))
-    return band.assign(route=route.copy(data=np.column_stack([even.real, even.imag])))
+    even = resample(np.vstack([route[0], path, route[-1]]), len(route))
+    return band.assign(route=route.copy(data=even))
 
 
 def _by_information(turns: pd.DataFrame, flights: Flights, draws: Draws) -> pd.DataFrame:

@@ -2,13 +2,12 @@
 
 import math
 
-import numpy as np
 import pandas as pd
-import shapely
 import xarray as xr
 
 from pilotage.analyses.outcome import Outcome
 from pilotage.analyses.route import integrate_route, sample_route
+from pilotage.paths.distances import nearest_neighbour
 from pilotage.paths.flights import Flights
 from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings
@@ -44,18 +43,12 @@ def information_gain(window: Flights, settings: Settings) -> Outcome:
         "mig_mcse": math.hypot(error, earlier.mcse, new.mcse) / math.log(2),
         "route_gain_bits": (together - apart.log_evidence) / math.log(2),
         "route_gain_mcse": math.hypot(error, apart.mcse) / math.log(2),
-        "nearest_neighbour_m": nearest_neighbour(window[-1], window.xy[-2]),
+        "nearest_neighbour_m": nearest_neighbour([window.xy[-1]], [window.xy[-2]]).item(),
         "pareto_k": max(integral.pareto_k for integral in (earlier, new, apart)),
         "converged": bool(fit.attrs["converged"])
         and all(z.reliable for z in (earlier, new, apart)),
     }
     return Outcome({fit.attrs["name"]: fit}, {"learning": xr.Dataset(row)})
-
-
-def nearest_neighbour(flight: Flights, other: np.ndarray) -> float:
-    """The mean distance in metres from a flight to another path (fix, 2), along its length."""
-    points = flight.resample("all", "distance").at((np.arange(200) + 0.5) / 200)[0]
-    return float(shapely.distance(shapely.points(points), shapely.linestrings(other)).mean())
 
 
 def summarise_learning(learning: pd.DataFrame) -> pd.DataFrame:

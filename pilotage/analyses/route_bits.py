@@ -13,8 +13,9 @@ from pilotage.inference.seeds import stream
 from pilotage.inference.target import target
 from pilotage.models.pinned_route import build_offset_model, offset_data
 from pilotage.paths.flights import Flights
-from pilotage.paths.frame import respace
 from pilotage.paths.loops import direct_paths
+from pilotage.paths.resampling import resample
+from pilotage.paths.vectors import heading, rotate
 from pilotage.settings import Settings
 
 _POINTS = 16  # finer steps would weigh the texture of flights above their shape
@@ -41,9 +42,9 @@ def route_bits(flights: Flights, settings: Settings) -> RouteBits:
     One flight may have gone another way. The others' evidence then counts instead, if it is the
     greater after paying the prior odds against just that flight's straying.
     """
-    paths = np.array([respace(path, _POINTS) for path in direct_paths(flights)])
+    paths = np.array([resample(path, _POINTS) for path in direct_paths(flights)])
     paths -= paths[:, :1]
-    offsets = (paths * np.exp(-1j * np.angle(paths[:, -1:]))).imag
+    offsets = rotate(paths, -heading(paths[:, -1:]))[..., 1]
     rng = stream(settings.seed, fit_name(flights, "offsets of releases"))
 
     def evidence(some: np.ndarray, odds: float) -> RouteBits:

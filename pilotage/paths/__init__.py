@@ -1,1 +1,1 @@
-"""The geometry of paths: frames, resampling, jitter, loops, alignment and distances."""
+"""The geometry of paths on a plane. Every array of points has the shape (..., 2)."""

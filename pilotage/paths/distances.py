@@ -1,4 +1,4 @@
-"""How far apart flights lie, whatever their timing."""
+"""Nearest-neighbour distances: how far apart flights lie, whatever their timing."""
 
 from collections.abc import Sequence
 
@@ -6,36 +6,42 @@ import numpy as np
 import shapely
 
 from pilotage.jit import jit
-from pilotage.paths.frame import distance_along
+from pilotage.paths.jitter import distance_flown
+from pilotage.paths.resampling import resample
 
-_POINTS = 200
+_MARKS = (np.arange(200) + 0.5) / 200  # the shares of a flight's length at which it is measured
+_TOLERANCE = 1 / 2000  # of the beeline, where there are many pairs
+
+
+def nearest_neighbour(flights: Sequence[np.ndarray], others: Sequence[np.ndarray]) -> np.ndarray:
+    """The mean distance along each flight (row) to each other path (column), all (fix, 2)."""
+    pairs = zip(flights, map(distance_flown, flights), strict=True)
+    marks = np.array([resample(xy, _MARKS * flown[-1], flown) for xy, flown in pairs])
+    return np.column_stack([_to_line(marks, np.array(xy, float, order="C")) for xy in others])
 
 
 def distances(flights: Sequence[np.ndarray], beeline: float) -> np.ndarray:
-    """The nearest-neighbour distance in metres from each flight (row) to each other (column).
+    """`nearest_neighbour` in metres for all pairs of flights, to within 1/2000 of the beeline.
 
-    This is `learning.nearest_neighbour` for all pairs, to within 1/2000 of the beeline. No distance
-    is less than that, so all have logarithms.
+    No distance is less than that, so all have logarithms.
     """
-    tolerance, marks = beeline / 2000, (np.arange(_POINTS) + 0.5) / _POINTS
-    points = []
-    for xy in flights:
-        flown = distance_along(xy @ [1, 1j])
-        points.append(np.interp(marks * flown[-1], flown, xy @ [1, 1j]))
-    x, y = np.real(points).copy(), np.imag(points).copy()
-    lines = shapely.simplify(
-        [shapely.linestrings(xy) for xy in flights], tolerance, preserve_topology=False
-    )
-    columns = [_to_line(x, y, shapely.get_coordinates(line)) for line in lines]
-    return np.maximum(np.column_stack(columns), tolerance)
+    tolerance = _TOLERANCE * beeline
+    lines = [shapely.linestrings(xy) for xy in flights]
+    outlines = shapely.simplify(lines, tolerance, preserve_topology=False)
+    corners = [shapely.get_coordinates(outline) for outline in outlines]
+    return np.maximum(nearest_neighbour(flights, corners), tolerance)
 
 
 @jit
-def _to_line(x: np.ndarray, y: np.ndarray, line: np.ndarray) -> np.ndarray:
-    """The mean distance of each row of points from a line through (corner, 2)."""
-    means = np.empty(len(x))
-    for i in range(len(x)):
-        least, east, north = np.full(x.shape[1], np.inf), x[i], y[i]
+def _to_line(points: np.ndarray, line: np.ndarray) -> np.ndarray:
+    """The mean distance of each row of points (row, point, 2) from a line through (corner, 2).
+
+    `shapely.distance` gives the same, but would make the controls several times slower.
+    """
+    means = np.empty(len(points))
+    for i in range(len(points)):
+        east, north = points[i, :, 0].copy(), points[i, :, 1].copy()
+        least = np.full(len(east), np.inf)
         for k in range(len(line) - 1):
             ax, ay = line[k, 0], line[k, 1]
             dx, dy = line[k + 1, 0] - ax, line[k + 1, 1] - ay

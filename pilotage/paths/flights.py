@@ -1,8 +1,8 @@
 """Journeys as the models see them: positions in metres against an index from 0 to 1."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Flights:
     releases: tuple[int, ...]
     site: str = ""
     animal: str = ""
+    # Where `loops.direct_paths` keeps its work. Selections and copies share it.
+    shortcuts: dict[bytes, Any] = field(default_factory=dict, compare=False, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.releases)

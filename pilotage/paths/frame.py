@@ -1,13 +1,15 @@
-"""Flights as paths in the beeline's frame.
+"""The beeline's frame, in which the start is (0, 0), the goal is (1, 0) and (0, 1) is to the left.
 
-A path is an array of complex numbers: the start is 0, the goal is 1 and the imaginary part is the
-offset to the left. Lengths are therefore shares of the beeline, whatever the size of the journey.
+Lengths in it are shares of the beeline, whatever the size of the journey.
 """
 
 import numpy as np
 
 from pilotage.paths.flights import Flights
+from pilotage.paths.resampling import distance_along, resample
+from pilotage.paths.vectors import norm
 
+START, GOAL, LEFT = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
 SPACING = 0.005
 """The distance between the points of a path."""
 RESOLUTION = 0.05
@@ -17,27 +19,30 @@ _MOST_POINTS = 4000
 
 def to_frame(flights: Flights, xy: np.ndarray) -> np.ndarray:
     """Positions (..., 2) on the site's plane, in the beeline's frame."""
-    return (xy - flights.start) @ [1, 1j] / ((flights.goal - flights.start) @ [1, 1j])
+    return (xy - flights.start) @ _axes(flights).T / flights.length**2
 
 
 def to_plane(flights: Flights, path: np.ndarray) -> np.ndarray:
     """The inverse of `to_frame`."""
-    offset = path * ((flights.goal - flights.start) @ [1, 1j])
-    return flights.start + np.stack([offset.real, offset.imag], axis=-1)
+    return flights.start + path @ _axes(flights)
 
 
-def distance_along(path: np.ndarray) -> np.ndarray:
-    """The distance flown up to each point."""
-    return np.concatenate([[0], np.abs(np.diff(path)).cumsum()])
+def evenly_spaced(path: np.ndarray) -> np.ndarray:
+    """The same path through points about `SPACING` apart."""
+    points = np.clip(distance_along(path)[-1] / SPACING + 1, 2, _MOST_POINTS)
+    return resample(path, int(points))
 
 
-def respace(path: np.ndarray, points: int | None = None) -> np.ndarray:
-    """The same path through evenly spaced points: this many, or about `SPACING` apart."""
-    flown = distance_along(path)
-    points = points or int(np.clip(flown[-1] / SPACING + 1, 2, _MOST_POINTS))
-    return np.interp(np.linspace(0, flown[-1], points), flown, path)
+def from_ends(places: np.ndarray) -> np.ndarray:
+    """How far each place is from the start or the goal, whichever is nearer."""
+    return np.minimum(norm(places - START), norm(places - GOAL))
 
 
 def is_terminal(places: np.ndarray) -> np.ndarray:
     """Whether each place is at the start or the goal."""
-    return np.minimum(np.abs(places), np.abs(places - 1)) < RESOLUTION
+    return from_ends(places) < RESOLUTION
+
+
+def _axes(flights: Flights) -> np.ndarray:
+    east, north = flights.goal - flights.start
+    return np.array([[east, north], [-north, east]])

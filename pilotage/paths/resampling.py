@@ -1,4 +1,4 @@
-"""A path (point, 2) through other points."""
+"""The distance along a path (point, 2), and the one function that resamples it."""
 
 import numpy as np
 
@@ -21,6 +21,6 @@ def resample(path: np.ndarray, at: int | np.ndarray, index: np.ndarray | None = 
     """
     if index is None:
         index = distance_along(path)
-    if isinstance(at, int):
+    if isinstance(at, int | np.integer):
         at = np.linspace(index[0], index[-1], at)
     return np.column_stack([np.interp(at, index, coordinate) for coordinate in path.T])

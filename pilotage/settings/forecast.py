@@ -10,6 +10,8 @@ VariantName = Literal[
     "repertoire", "one_route", "no_recency", "no_others", "one_spread", "published"
 ]
 WHOLE_MODEL: VariantName = "repertoire"
+MOST_OWN, MOST_OTHERS = 6, 5
+"""The room that the compiled model has for an animal's own flights, and for other animals'."""
 
 
 class Normal(Section):
@@ -91,6 +93,39 @@ class ForecastPriors(Section):
         }
 
 
+class ForecastHistory(Section):
+    """What the repertoire model takes from earlier flights. Lengths are shares of the beeline."""
+
+    own_flights: int = Field(default=MOST_OWN, ge=2, le=MOST_OWN)
+    """How many of its own latest flights an animal may follow."""
+    other_flights: int = Field(default=MOST_OTHERS, ge=0, le=MOST_OTHERS)
+    """How many of other animals' latest flights it may follow, the nearest first."""
+    other_animals: int = Field(default=100, ge=1)
+    """The most animals searched for those, so that the cost stays linear in the animals."""
+    fitted_releases: int = Field(default=5, ge=1)
+    """The latest releases that a fit learns from."""
+    least_flights: int = Field(default=24, ge=1)
+    """Earlier releases are added until a fit has this many flights."""
+    most_flights: int = Field(default=200, ge=1)
+    """The most flights that a fit learns from."""
+    surprise_decay: float = Field(default=0.5, ge=0, le=1)
+    """The weight that a flight keeps, with each later one, in the mean that surprise is from."""
+    volatility_decay: float = Field(default=0.6, ge=0, le=1)
+    """The same for its surprise in the animal's volatility."""
+    detail_decay: float = Field(default=0.75, ge=0, le=1)
+    """The same for its say in a new flight's detail."""
+    detail_others: float = Field(default=0.3, ge=0, le=10)
+    """The say of another animal's flight, where the animal's own latest has 1."""
+    detail_exploring: float = Field(default=0.1, ge=0, le=10)
+    """The say of the beeline."""
+    detail_wandering: float = Field(default=2.0, ge=0, le=10)
+    """The fall in a flight's log say with the share of its length spent on loops and wiggles."""
+    detail_likeness: float = Field(default=0.02, ge=1e-6, le=10)
+    """The distance between broad shapes at which a flight's say is halved."""
+    detail_forgetting: float = Field(default=0.5, ge=0, le=1000)
+    """The odds against sideways detail recurring, for an animal whose volatility is zero."""
+
+
 class ForecastSettings(Section):
     """How journeys are forecast."""
 
@@ -103,6 +138,8 @@ class ForecastSettings(Section):
     """The whole model, a variant that lacks one of its parts, or the route model of the paper."""
     forecast_priors: ForecastPriors = ForecastPriors()
     """Priors of the forecasting model."""
+    forecast_history: ForecastHistory = ForecastHistory()
+    """Which earlier flights the forecasting model uses, and how it weighs them."""
 
     @property
     def forecasts_by_route(self) -> bool:

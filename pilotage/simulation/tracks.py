@@ -13,7 +13,10 @@ import pandas as pd
 from pyproj import Geod
 
 from pilotage.errors import InputError
-from pilotage.paths.frame import distance_along, respace
+from pilotage.paths.frame import GOAL, START
+from pilotage.paths.jitter import running_mean
+from pilotage.paths.resampling import distance_along, resample
+from pilotage.paths.vectors import heading, norm, rotate
 
 _STEP = 0.001  # between the points of a path
 _EARTH = Geod(a=6_371_000, f=0)
@@ -139,7 +142,7 @@ def simulate_tracks(
         raise InputError("a simulation needs at least one animal and one release")
 
     def place(path: np.ndarray) -> dict[str, np.ndarray]:
-        return _degrees((path - 1) * how.beeline_m, goal, bearing)
+        return _degrees((path - GOAL) * how.beeline_m, goal, bearing)
 
     common = _turning_points(np.random.default_rng([seed, 0]), how)
     fixes, truth = [], []
@@ -155,25 +158,27 @@ def simulate_tracks(
             time = day + np.round(1000 * (600 * number + seconds)).astype("timedelta64[ms]")
             fixes.append(pd.DataFrame(names | {"release": release, "time": time} | place(path)))
         route = route if how.habit == "route" else route[[0, -1]]
-        legs = np.diff(route)
+        legs = np.diff(route, axis=0)
+        angles = np.degrees(heading(rotate(legs[1:], -heading(legs[:-1]))))
         turns = {"order": np.arange(1, len(legs)), **place(route[1:-1])}
-        truth.append(pd.DataFrame(names | turns | {"angle": np.angle(legs[1:] / legs[:-1], True)}))
-    latitude, longitude = (float(value[0]) for value in place(np.zeros(1)).values())
+        truth.append(pd.DataFrame(names | turns | {"angle": angles}))
+    latitude, longitude = (float(value[0]) for value in place(START[None]).values())
     tables = (pd.concat(rows, ignore_index=True) for rows in (fixes, truth))
     return Simulation(next(tables), next(tables), (latitude, longitude), goal)
 
 
 def _turning_points(rng: np.random.Generator, how: Behaviour) -> np.ndarray:
-    """The corners of a route as complex numbers, from the start at 0 to the goal at 1."""
+    """The corners of a route (corner, 2) in the beeline's frame, with the start and the goal."""
     if how.waypoints is not None:
-        return np.array([0, *(complex(*point) for point in how.waypoints), 1])
+        return np.vstack([START, *how.waypoints, GOAL])
     count = how.turns if isinstance(how.turns, int) else rng.integers(*how.turns, endpoint=True)
     for _ in range(10_000):
         angles = np.radians(rng.uniform(*how.angles, count)) * rng.choice([-1, 1], count)
-        legs = rng.uniform(1, 3, count + 1) * np.exp(1j * np.cumsum([0, *angles]))
-        legs /= legs.sum()
-        if np.abs(legs).min() >= how.shortest_leg and legs.real.min() > 0:
-            return np.cumsum([0, *legs])
+        legs = rotate(np.outer(rng.uniform(1, 3, count + 1), GOAL), np.cumsum([0, *angles]))
+        beeline = legs.sum(axis=0)
+        legs = rotate(legs, -heading(beeline)) / norm(beeline)
+        if norm(legs).min() >= how.shortest_leg and legs[:, 0].min() > 0:
+            return np.cumsum([START, *legs], axis=0)
     raise InputError(f"no route has {count} turns of {how.angles} degrees with legs that long")
 
 
@@ -184,17 +189,18 @@ def _fly(
     if how.habit != "route":
         route = _turning_points(rng, how) if how.habit == "erratic" else route[[0, -1]]
     mood = np.exp(rng.normal(0, 0.25))
-    corners = route.astype(complex)
+    corners = route.copy()
     corners[1:-1] += mood * how.scatter * _normal(rng, len(route) - 2)
-    path = _respace(corners)
+    path = _finely_spaced(corners)
     along = np.linspace(0, 1, len(path))
-    path += wild * rng.random() * (along - path)  # an inexperienced animal has no detours by heart
+    beeline = np.outer(along, GOAL)
+    path += wild * rng.random() * (beeline - path)  # a novice has no detours by heart
     pinned = np.tanh(along / 0.05) * np.tanh((1 - along) / 0.05)
-    path += mood * how.wobble * pinned * _waves(rng, along, how.wobble_length)
+    path += mood * how.wobble * pinned[:, None] * _waves(rng, along, how.wobble_length)
     roaming = 0.1 * (how.habit == "wander") + 0.2 * wild
     roam = _waves(rng, along, 0.25) + 0.3 * _waves(rng, along, 0.06)
-    path += mood * roaming * np.sin(np.pi * along) * roam
-    path = _round_corners(_respace(path))
+    path += mood * roaming * np.sin(np.pi * along)[:, None] * roam
+    path = _round_corners(_finely_spaced(path))
     if how.habitual_circling:
         return np.concatenate([_circle(np.random.default_rng(habits), how.circling), path])
     return np.concatenate([_circle(rng, rng.poisson(how.circling * (1 + 3 * wild))), path])
@@ -203,10 +209,10 @@ def _fly(
 def _circle(rng: np.random.Generator, loops: float) -> np.ndarray:
     """Loops that swell, drift and come back to the start."""
     along = np.linspace(0, 1, 200 * round(loops), endpoint=False)
-    radius = rng.uniform(0.01, 0.03) * np.exp(0.3 * _waves(rng, along, 0.2).real)
-    turning = np.exp(2j * np.pi * rng.choice([-1, 1]) * round(loops) * along)
-    drift = 0.015 * _normal(rng, 1) * np.sin(np.pi * along)
-    return radius * (turning - 1) * np.exp(2j * np.pi * rng.random()) + drift
+    radius = rng.uniform(0.01, 0.03) * np.exp(0.3 * _waves(rng, along, 0.2)[:, 0])
+    turning = rotate(GOAL, 2 * np.pi * rng.choice([-1, 1]) * round(loops) * along)
+    drift = 0.015 * _normal(rng, 1) * np.sin(np.pi * along)[:, None]
+    return radius[:, None] * rotate(turning - GOAL, 2 * np.pi * rng.random()) + drift
 
 
 def _log(
@@ -214,40 +220,41 @@ def _log(
 ) -> tuple[np.ndarray, np.ndarray]:
     """What a logger records: seconds and noisy positions, with a short wait at each end."""
     along = np.linspace(0, 1, len(path) - 1)
-    habit = _waves(np.random.default_rng(habits), along, 0.25).real - 3 * np.exp(-along / 0.15)
-    pace = how.uneven * (_waves(rng, along, 0.08).real + rng.normal(0, 0.5)) + how.profile * habit
-    steps = np.abs(np.diff(path)) * how.beeline_m / (how.speed_m_s * np.exp(np.minimum(pace, 0.6)))
+    habit = _waves(np.random.default_rng(habits), along, 0.25)[:, 0] - 3 * np.exp(-along / 0.15)
+    pace = how.uneven * (_waves(rng, along, 0.08)[:, 0] + rng.normal(0, 0.5)) + how.profile * habit
+    speed = how.speed_m_s * np.exp(np.minimum(pace, 0.6))
+    steps = norm(np.diff(path, axis=0)) * how.beeline_m / speed
     rests = rng.poisson(how.rests)
     np.add.at(steps, rng.integers(len(steps), size=rests), rng.uniform(60, 300, rests))
     clock = np.cumsum([10 * how.interval_s, *steps])
     seconds = np.arange(0, clock[-1] + 10 * how.interval_s, how.interval_s)
     noise = how.noise_m / how.beeline_m * _normal(rng, len(seconds))
-    return seconds, np.interp(seconds, clock, path) + noise
+    return seconds, resample(path, seconds, clock) + noise
 
 
 def _normal(rng: np.random.Generator, count: int) -> np.ndarray:
-    return rng.normal(size=count) + 1j * rng.normal(size=count)
+    return np.column_stack([rng.normal(size=count), rng.normal(size=count)])
 
 
 def _waves(rng: np.random.Generator, along: np.ndarray, reach: float) -> np.ndarray:
     """A smooth random curve, with unit variance on each axis, as a sum of twelve waves."""
     phases = np.outer(along, rng.normal(0, 1 / reach, 12))
-    return np.exp(1j * phases) @ _normal(rng, 12) / np.sqrt(12)
+    return rotate(_normal(rng, 12), phases).sum(axis=1) / np.sqrt(12)
 
 
-def _respace(path: np.ndarray) -> np.ndarray:
-    return respace(path, int(distance_along(path)[-1] / _STEP) + 1)
+def _finely_spaced(path: np.ndarray) -> np.ndarray:
+    return resample(path, int(distance_along(path)[-1] / _STEP) + 1)
 
 
 def _round_corners(path: np.ndarray, reach: int = 15) -> np.ndarray:
-    padded = np.pad(path, reach, "reflect", reflect_type="odd")
-    return np.convolve(padded, np.ones(2 * reach + 1) / (2 * reach + 1), "valid")
+    padded = np.pad(path, [(reach, reach), (0, 0)], "reflect", reflect_type="odd")
+    return running_mean(padded, 2 * reach + 1)
 
 
 def _degrees(
     metres: np.ndarray, goal: tuple[float, float], bearing: float
 ) -> dict[str, np.ndarray]:
-    """Offsets from the goal (forwards + 1j * leftwards) as latitude and longitude on a sphere."""
+    """Offsets from the goal (forwards, leftwards) as latitude and longitude on a sphere."""
     home = np.full(len(metres), goal[1]), np.full(len(metres), goal[0])
-    longitude, latitude, _ = _EARTH.fwd(*home, bearing - np.angle(metres, True), np.abs(metres))
+    longitude, latitude, _ = _EARTH.fwd(*home, bearing - np.degrees(heading(metres)), norm(metres))
     return {"latitude": latitude, "longitude": longitude}

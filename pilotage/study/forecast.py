@@ -191,5 +191,5 @@ def _rows(
         yield "forecast", pd.DataFrame(labels | columns)
     if scored := [animal for animal in paths if animal in release.flown]:
         real, simulated = [release.flown[a] for a in scored], [paths[a] for a in scored]
-        rows = score_release(release.history, real, simulated, draws)
+        rows = score_release(release.history, real, simulated, draws, settings.forecast_history)
         yield "scores", pd.DataFrame(rows)

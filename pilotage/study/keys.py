@@ -44,7 +44,8 @@ def _flatten(value: Any) -> Iterator[bytes]:
         rows = pd.util.hash_pandas_object(value, index=False).to_numpy() if value.size else None
         yield from _flatten((list(value.columns), rows))
     elif is_dataclass(value):
-        yield from _flatten({field.name: getattr(value, field.name) for field in fields(value)})
+        names = [field.name for field in fields(value) if field.compare]
+        yield from _flatten({name: getattr(value, name) for name in names})
     elif isinstance(value, dict | Section):
         yield from _flatten(list(dict(value).items()))
     elif isinstance(value, tuple | list):

@@ -17,7 +17,8 @@ from pilotage.errors import InputError
 from pilotage.inference.target import target
 from pilotage.models.matern.likelihood import HYPERPARAMETERS
 from pilotage.models.pinned_route import build_offset_model, offset_data
-from pilotage.paths.frame import respace, to_plane
+from pilotage.paths.frame import GOAL, START, to_plane
+from pilotage.paths.resampling import resample
 from pilotage.settings import resolve
 from pilotage.simulation.tracks import Behaviour, simulate_tracks
 from tests import oracle
@@ -134,7 +135,7 @@ def test_a_bow_of_chance_size_and_side_is_no_route(bird):
     flights, t = bird[0], np.linspace(0, 1, 300)
     rng, bow = np.random.default_rng(0), t * (1 - t) * (2 - t)
     paths = [
-        t + 1j * size * bow + rng.normal(0, 5e-4, 300) for size in (0.2, 0.21, -0.3, 0.2, 0.19)
+        np.c_[t + rng.normal(0, 5e-4, 300), size * bow] for size in (0.2, 0.21, -0.3, 0.2, 0.19)
     ]
     bowed = replace(flights, t=(t,) * 5, xy=tuple(to_plane(flights, path) for path in paths))
     assert route_bits(bowed, DEFAULT).bits < 5 < route_bits(bowed[[0, 1, 3, 4]], DEFAULT).bits
@@ -146,17 +147,18 @@ def test_a_bow_of_chance_size_and_side_is_no_route(bird):
 )
 def test_bows_to_one_side_are_a_route_only_if_alike_in_size(bird, sizes, route):
     flights, t, rng = bird[0], np.linspace(0, 1, 300), np.random.default_rng(0)
-    bows = (to_plane(flights, t + 1j * size * np.sin(np.pi * t)) for size in sizes)
+    bows = (to_plane(flights, np.c_[t, size * np.sin(np.pi * t)]) for size in sizes)
     xy = tuple(bow + rng.normal(0, 3, bow.shape) for bow in bows)
     assert (route_bits(replace(flights, t=(t,) * 5, xy=xy), DEFAULT).bits > 5) == route
 
 
 def test_every_corner_of_a_maze_is_found(bird):
-    corners = np.array([0, 1j, 0.2 + 1j, 0.2 - 1j, 0.4 - 1j, 0.4 + 1j, 0.6 + 1j, 0.6 - 1j, 1])
+    turns = [(0, 1), (0.2, 1), (0.2, -1), (0.4, -1), (0.4, 1), (0.6, 1), (0.6, -1)]
+    corners = np.array([START, *turns, GOAL])
     found = 0
     for seed in range(4):
-        misses = np.random.default_rng(seed).normal(0, 0.01, (5, len(corners), 2)) @ [1, 1j]
-        xy = tuple(to_plane(bird[0], respace(corners + miss, 900)) for miss in misses)
+        misses = np.random.default_rng(seed).normal(0, 0.01, (5, len(corners), 2))
+        xy = tuple(to_plane(bird[0], resample(corners + miss, 900)) for miss in misses)
         maze = replace(bird[0], t=(np.linspace(0, 1, 900),) * 5, xy=xy)
         gaps = cdist(find_turns(maze, DEFAULT).table[["x", "y"]], to_plane(maze, corners[1:-1]))
         assert route_bits(maze, DEFAULT).bits > 20

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pilotage
-from pilotage.analyses.learning import information_gain, nearest_neighbour, summarise_learning
+from pilotage.analyses.learning import information_gain, summarise_learning
 from pilotage.analyses.prediction import hyperparameters
 from pilotage.analyses.route import route_target
 from pilotage.settings import resolve
@@ -139,11 +139,6 @@ def test_a_fit_that_would_take_hours_is_refused_at_once():
     many = model_flights(2, 100, unequal=True)[[0, 1] * 150]
     with pytest.raises(pilotage.InputError, match="many hours"):
         pilotage.fit_route(many, **AS_GIVEN)
-
-
-def test_nearest_neighbour_is_the_distance_to_the_path_not_to_its_fixes():
-    flight = dataclasses.replace(model_flights(1, 2), xy=(np.array([[0, 0], [1000.0, 100]]),))
-    assert_allclose(nearest_neighbour(flight, np.array([[-5000, 0], [5000, 0]])), 50)
 
 
 def test_the_summary_is_the_quartiles_over_animals():

@@ -12,10 +12,10 @@ from pilotage.analyses.forecast.scores import (
 
 def test_the_energy_score_is_its_definition():
     rng = np.random.default_rng(0)
-    *ensemble, truth = rng.normal(size=(8, 20, 2)) @ [1, 1j]
+    *ensemble, truth = rng.normal(size=(8, 20, 2))
 
     def distance(a, b):
-        return np.sqrt(np.mean(np.abs(a - b) ** 2))
+        return np.sqrt(np.mean(np.sum((a - b) ** 2, axis=1)))
 
     near = np.mean([distance(a, truth) for a in ensemble])
     apart = np.mean([distance(a, b) for a in ensemble for b in ensemble])
@@ -24,7 +24,7 @@ def test_the_energy_score_is_its_definition():
 
 def test_sideways_scores_of_a_true_normal_forecast():
     rng = np.random.default_rng(0)
-    ensemble, truth = 1j * rng.normal(size=(400, 5000)), 1j * rng.normal(size=5000)
+    ensemble, truth = (np.multiply.outer(rng.normal(size=n), [0, 1]) for n in [(400, 5000), 5000])
     assert sideways_scores(ensemble, truth) == pytest.approx((np.pi**-0.5, 0.5, 0.9), abs=0.02)
 
 

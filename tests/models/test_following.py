@@ -17,18 +17,21 @@ PRIOR = prior_moments(resolve().forecast_priors, "repertoire")
 
 
 def animal(name, paths, releases=None):
-    xy = tuple(np.column_stack([path.real, path.imag]) for path in paths)
     t = tuple(np.linspace(0, 1, len(path)) for path in paths)
     releases = tuple(releases or range(1, len(paths) + 1))
-    return Flights(t, xy, np.zeros(2), np.array([1.0, 0.0]), releases, "site", name)
+    return Flights(t, tuple(paths), np.zeros(2), np.array([1.0, 0.0]), releases, "site", name)
 
 
 def study(seed=0, animals=4, releases=5):
     rng, t = np.random.default_rng(seed), np.linspace(0, 1, 200)
     waves = np.sin(np.pi * np.outer(np.arange(1, 20), t)) / np.arange(1, 20)[:, None] ** 1.5
-    bends = 0.04 * rng.normal(size=(animals, releases, 19, 2)) @ [0.4, 1j]
-    bends[..., 0] += 0.2j * rng.normal(size=(animals, 1))
-    return [animal(f"a{i}", t + own @ waves) for i, own in enumerate(bends)]
+    bends = 0.04 * rng.normal(size=(animals, releases, 19, 2)) * [0.4, 1]
+    bends[..., 0, 1] += 0.2 * rng.normal(size=(animals, 1))
+    return [animal(f"a{i}", np.outer(t, [1, 0]) + waves.T @ own) for i, own in enumerate(bends)]
+
+
+def repertoire(history, **settings):
+    return Repertoire(history, resolve(forecast_history=settings).forecast_history)
 
 
 def dense(values, envelope, options, shape):
@@ -37,7 +40,7 @@ def dense(values, envelope, options, shape):
     sines = np.column_stack([np.sin(np.pi * w * t) for w in (1, 2, 3)])
 
     def fitted(shape):
-        return np.linalg.lstsq(sines, shape.imag)[0]
+        return np.linalg.lstsq(sines, shape[:, 1])[0]
 
     followed, b = np.array(list(map(fitted, options.shapes))), fitted(shape)
     odds = np.exp(options.choice @ [p[name] for name in CHOICE]) * options.open
@@ -53,13 +56,12 @@ def dense(values, envelope, options, shape):
     broad = np.log(np.average([part.pdf(b) for part in parts], weights=odds))
 
     near = options.familiarity / (np.sum((b - followed) ** 2, axis=1) + 0.02**2)
-    expected = np.average(options.shapes - 1j * followed @ sines.T, axis=0, weights=near)
-    expected = expected.real + 1j * options.memory * expected.imag
-    residual, ends, detail = shape - 1j * sines @ b - expected, np.eye(len(t))[[0, -1]], 0
+    along = shape[:, 0] - np.average(options.shapes[..., 0], axis=0, weights=near)
+    expected = np.average(options.shapes[..., 1] - followed @ sines.T, axis=0, weights=near)
+    across = shape[:, 1] - sines @ b - options.memory * expected
+    ends, detail = np.eye(len(t))[[0, -1]], 0
     pins = ends, np.vstack([ends, sines.T])
-    for axis, y, pinned, x in zip(
-        AXES, (residual.real, residual.imag), pins, options.texture, strict=True
-    ):
+    for axis, y, pinned, x in zip(AXES, (along, across), pins, options.texture, strict=True):
         length, noise = (np.exp(p[f"detail_{name} {axis}"]) for name in ("length", "noise"))
         k = oracle.k(t, t, (length / 0.1) ** 1.5, length) + (noise + 0.01) ** 2 * np.eye(len(t))
         k *= np.outer(envelope, envelope)
@@ -72,7 +74,7 @@ def dense(values, envelope, options, shape):
 
 @pytest.mark.parametrize(("animals", "releases"), [(1, 2), (1, 11), (7, 4)])
 def test_the_compiled_model_and_its_gradient_match_the_dense_equations(animals, releases):
-    lessons = Repertoire(study(1, animals, releases)).lessons()
+    lessons = repertoire(study(1, animals, releases)).lessons()
     posterior = target(build_following_model, following_data(lessons, PRIOR))
     point = np.random.default_rng(animals).normal(*PRIOR)
     envelope, pairs = lessons.envelope(), list(zip(*lessons, strict=True))
@@ -89,7 +91,7 @@ def test_the_compiled_model_and_its_gradient_match_the_dense_equations(animals, 
 
 def test_simulated_flights_follow_the_density():
     """For draws from a density, the derivative of its log for any parameter has mean zero."""
-    options, envelope = Repertoire(study()).options("a0", 6), np.exp(1 - 2 * shapes.INDEX)
+    options, envelope = repertoire(study()).options("a0", 6), np.exp(1 - 2 * shapes.INDEX)
     flights = NextFlight(PRIOR[:1], envelope).simulate(options, 1000, np.random.default_rng(0))
     steps = 1e-4 * np.eye(len(PARAMETERS))
     nearby = NextFlight(PRIOR[0] + np.vstack([steps, -steps]), envelope)
@@ -101,28 +103,35 @@ def test_simulated_flights_follow_the_density():
 
 def test_options_come_from_lower_releases_only():
     flights, other = study(0), study(1)
-    changed = [
-        animal(f.animal, [xy @ [1, 1j] for xy in f.xy[:3] + g.xy[3:]])
-        for f, g in zip(flights, other, strict=True)
-    ]
+    changed = [animal(f.animal, f.xy[:3] + g.xy[3:]) for f, g in zip(flights, other, strict=True)]
     for name in ("a0", "never seen"):
-        one, two = (Repertoire(history).options(name, 4) for history in (flights, changed))
+        one, two = (repertoire(history).options(name, 4) for history in (flights, changed))
         assert all(map(np.array_equal, one, two))
 
 
 def test_a_fit_learns_from_a_bounded_number_of_recent_flights():
-    assert len(Repertoire(study(0, 1, 40)).lessons().shapes) == 24
-    assert len(Repertoire(study(0, 8, 9)).lessons().shapes) == 40
-    assert len(Repertoire(study(0, 150, 3)).lessons().shapes) == 200
+    assert len(repertoire(study(0, 1, 40)).lessons().shapes) == 24
+    assert len(repertoire(study(0, 8, 9)).lessons().shapes) == 40
+    assert len(repertoire(study(0, 150, 3)).lessons().shapes) == 200
+
+
+def test_settings_bound_the_flights_that_are_followed_and_learnt_from():
+    few = repertoire(study(), own_flights=2, other_flights=1, fitted_releases=2, least_flights=1)
+    options = few.options("a0", 6)
+    assert (options.habitual.sum(), options.open.sum()) == (2, 4)
+    assert len(few.lessons().shapes) == 8
 
 
 def test_circling_at_the_start_hardly_shifts_a_flight():
     t = np.linspace(0, 1, 400)
-    route = t + 0.2j * np.sin(np.pi * t)
-    circled = np.concatenate([0.04 * (np.exp(8j * np.pi * t) - 1), route])
+    route = np.c_[t, 0.2 * np.sin(np.pi * t)]
+    circled = np.concatenate(
+        [0.04 * np.c_[np.cos(8 * np.pi * t) - 1, np.sin(8 * np.pi * t)], route]
+    )
     weight = shapes.distance_weight([route, circled])
     gap = {
-        w: np.abs(shapes.line_up(circled, w) - shapes.line_up(route, w))[25] for w in (weight, 1e6)
+        w: np.hypot(*(shapes.shape_of(circled, w) - shapes.shape_of(route, w))[25])
+        for w in (weight, 1e6)
     }
     assert gap[weight] < 0.07 < 0.2 < gap[1e6]
 
@@ -141,7 +150,7 @@ def test_a_variant_lacks_only_its_own_features(variant, features):
 
 
 def test_variants_follow_no_single_flight_or_no_other_animal():
-    options = Repertoire(study()).options("a0", 6)
+    options = repertoire(study()).options("a0", 6)
 
     def mixture(variant):
         means = prior_moments(resolve().forecast_priors, variant)[:1]

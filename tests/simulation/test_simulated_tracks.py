@@ -23,7 +23,7 @@ def test_flights_are_read_and_pass_the_planted_points(goal):
     planted = tracks.to_plane(flights.site, study.waypoints.longitude, study.waypoints.latitude)
     assert flights.releases == (1, 2, 3)
     assert flights.length == pytest.approx(5000, rel=0.02)
-    assert to_frame(flights, planted) == pytest.approx([0.3 + 0.2j, 0.7 - 0.1j], abs=0.02)
+    assert np.linalg.norm(to_frame(flights, planted) - how.waypoints, axis=1).max() < 0.02
     assert np.sign(study.waypoints.angle).tolist() == [-1, 1]
     for xy in flights.xy:
         assert np.linalg.norm(xy[:, None] - planted, axis=-1).min(axis=0).max() < 100

@@ -18,6 +18,7 @@ from pilotage.paths.alignment import align
 from pilotage.paths.flights import Flights
 from pilotage.paths.frame import to_plane
 from pilotage.paths.loops import direct_paths
+from pilotage.paths.vectors import norm
 from pilotage.settings import Settings
 
 QUESTION = "Is fidelity higher in some part of the route?"
@@ -62,9 +63,9 @@ def fidelity(findings: Findings, settings: Settings) -> Control:
 def _profile(findings: Findings, flights: Flights) -> pd.DataFrame:
     aligned = align(direct_paths(flights), 10 * STRETCHES)
     first, second = np.triu_indices(len(flights), 1)
-    apart = np.median(np.abs(aligned.matched[first] - aligned.matched[second]), axis=0)
+    apart = np.median(norm(aligned.matched[first] - aligned.matched[second]), axis=0)
     spread = flights.length * apart.reshape(STRETCHES, -1).mean(axis=1).clip(1e-4)
-    middles = aligned.mean.reshape(STRETCHES, -1)[:, 4:6].mean(axis=1)
+    middles = aligned.mean.reshape(STRETCHES, -1, 2)[:, 4:6].mean(axis=1)
     return pd.DataFrame(
         {"site": flights.site, "animal": flights.animal}
         | {"t": (np.arange(STRETCHES) + 0.5) / STRETCHES, "spread_m": spread}

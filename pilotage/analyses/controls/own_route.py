@@ -26,8 +26,8 @@ from pilotage.analyses.controls.statistics import (
 from pilotage.inference.seeds import stream
 from pilotage.paths.distances import distances
 from pilotage.paths.flights import Flights
-from pilotage.paths.frame import respace
 from pilotage.paths.loops import direct_paths
+from pilotage.paths.resampling import resample
 from pilotage.settings import Settings
 
 QUESTION = "Is the route the animal's own?"
@@ -69,8 +69,8 @@ def own_route(findings: Findings, settings: Settings) -> Control:
 
 def _match(company: list[Flights], seed: int) -> tuple[Pairs, pd.DataFrame]:
     site, names = company[0].site, [flights.animal for flights in company]
-    paths = np.array([respace(path, 50) for flights in company for path in direct_paths(flights)])
-    squares = squareform(pdist(paths.view(float), "sqeuclidean"))
+    paths = np.array([resample(path, 50) for flights in company for path in direct_paths(flights)])
+    squares = squareform(pdist(paths.reshape(len(paths), -1), "sqeuclidean"))
     counts = np.array([len(flights) for flights in company])
     rng, slots = stream(seed, "own route", site, *names), []
     for back in range(counts.max()):  # which journey each animal holds, counted from its last

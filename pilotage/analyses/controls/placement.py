@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from pilotage.analyses.controls.findings import KEYS, Findings
 from pilotage.paths.alignment import align
-from pilotage.paths.frame import RESOLUTION, is_terminal, respace, to_frame, to_plane
+from pilotage.paths.frame import RESOLUTION, is_terminal, to_frame, to_plane
 from pilotage.paths.loops import direct_paths
+from pilotage.paths.resampling import resample
 from pilotage.settings import Settings
 
 PLACES = 500
@@ -42,13 +44,13 @@ def courses(findings: Findings, settings: Settings) -> list[Course]:
     for flights in findings.flights:
         if (own := waypoints.get((flights.site, flights.animal))) is None:
             continue
-        route = respace(align(direct_paths(flights[-settings.last_flights :])).mean, 4 * PLACES)
+        route = resample(align(direct_paths(flights[-settings.last_flights :])).mean, 4 * PLACES)
         inner = np.flatnonzero(~is_terminal(route))
         points = to_frame(flights, own[["x", "y"]].to_numpy(float))
-        nearest = np.abs(route - points[:, None]).argmin(axis=1)
+        nearest = cdist(points, route).argmin(axis=1)
         if (kept := np.isin(nearest, inner)).any():
             places = route[inner[np.arange(PLACES) * len(inner) // PLACES]]
-            at = np.abs(places - route[nearest[kept], None]).argmin(axis=1)
+            at = cdist(route[nearest[kept]], places).argmin(axis=1)
             names = flights.site, flights.animal
             found.append(Course(*names, flights.length, to_plane(flights, places), at, own[kept]))
     return found

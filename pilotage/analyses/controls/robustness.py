@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import KEYS, Findings
@@ -129,12 +130,12 @@ def _agreement(findings: Findings, changed: Findings) -> pd.DataFrame:
 
     def interior(study: Findings) -> dict[Any, np.ndarray]:
         table = study.waypoints[~study.waypoints["terminal"].astype(bool)]
-        return {key: own[["x", "y"]].to_numpy(float) @ [1, 1j] for key, own in table.groupby(KEYS)}
+        return {key: own[["x", "y"]].to_numpy(float) for key, own in table.groupby(KEYS)}
 
     before, after, counts = interior(findings), interior(changed), []
     for flights in findings.flights:
         key = flights.site, flights.animal
-        gaps = np.abs(np.subtract.outer(before.get(key, []), after.get(key, [])))
+        gaps = cdist(*(places.get(key, np.empty((0, 2))) for places in (before, after)))
         counts.append((*key, len(gaps), (gaps < RESOLUTION * flights.length).any(axis=1).sum()))
     run = findings.routes[[*KEYS, "route_bits", "has_route"]]
     found = pd.DataFrame(counts, columns=[*KEYS, "n_waypoints_as_run", "n_found_again"])

@@ -13,6 +13,7 @@ from pilotage.analyses.controls.record import Control, effects, estimate, number
 from pilotage.analyses.controls.statistics import PERMUTATIONS, Pairs, companies, pair_effects
 from pilotage.inference.seeds import stream
 from pilotage.paths.frame import RESOLUTION
+from pilotage.paths.vectors import norm
 from pilotage.settings import Settings
 
 NAME, QUESTION = "shared_waypoints", "Do animals share waypoints more than chance?"
@@ -49,9 +50,9 @@ def _share(company: list[Course], seed: int) -> Pairs:
     slid = []
     for course in company:
         shifts = stream(seed, NAME, course.site, course.animal).integers(PLACES, size=PERMUTATIONS)
-        slid.append((course.places @ [1, 1j])[course.slid(np.r_[0, shifts])].T)
+        slid.append(course.places[course.slid(np.r_[0, shifts]).T])
     values = []
     for one, other in combinations(slid, 2):
-        near = np.abs(one[:, None] - other) < RESOLUTION * company[0].beeline
+        near = norm(one[:, None] - other) < RESOLUTION * company[0].beeline
         values.append(50 * (near.any(axis=0).mean(axis=0) + near.any(axis=1).mean(axis=0)))
     return Pairs(company[0].site, [course.animal for course in company], np.column_stack(values))

@@ -47,7 +47,8 @@ def forecast_release(
     coordinate) in metres on the site's plane; and the ``parameters`` that they were drawn with, and
     the number of flights behind those.
     """
-    name, repertoire = f"{history[0].site}/forecast of release {release}", Repertoire(history)
+    name = f"{history[0].site}/forecast of release {release}"
+    repertoire = Repertoire(history, settings.forecast_history)
     rng, fits = stream(settings.seed, name, "parameters"), {}
     prior = prior_moments(settings.forecast_priors, settings.forecast_model)
     lessons = repertoire.lessons()
@@ -69,7 +70,7 @@ def forecast_release(
         )
         for animal in animals
     ]
-    paths = to_plane(history[0], shapes.INDEX + np.array(simulated))
+    paths = to_plane(history[0], shapes.BEELINE + np.array(simulated))
     results = {
         "paths": xr.Dataset({"paths": (_PATH, paths)}),
         "parameters": xr.Dataset(

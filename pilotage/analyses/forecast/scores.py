@@ -12,7 +12,7 @@ from pilotage.models.forecast.equations import NextFlight
 from pilotage.models.forecast.history import Repertoire
 from pilotage.paths import shapes
 from pilotage.paths.flights import Flights
-from pilotage.paths.frame import to_frame
+from pilotage.settings.forecast import ForecastHistory
 
 KEYS = ["site", "animal", "release"]
 SCORES = ["earlier", "energy_m", "crps_m", "cover50", "cover90", "last_five_m", "elpd"]
@@ -20,18 +20,18 @@ _MOST_DRAWS = 1000  # that are scored; the energy score's cost is quadratic in t
 
 
 def energy_score(ensemble: np.ndarray, truth: np.ndarray) -> float:
-    """The energy score of shapes (draw, point), by their root-mean-square distances.
+    """The energy score of shapes (draw, point, 2), by their root-mean-square distances.
 
     It is a proper score, lower is better, and for one draw it is that draw's distance.
     """
-    members, real = (np.atleast_2d(x).astype(complex).view(float) for x in (ensemble, truth))
+    members, real = ensemble.reshape(len(ensemble), -1), truth.reshape(1, -1)
     spread = pdist(members).sum() / len(members) ** 2
     return float((cdist(members, real).mean() - spread) / np.sqrt(len(truth)))
 
 
 def sideways_scores(ensemble: np.ndarray, truth: np.ndarray) -> tuple[float, float, float]:
     """The CRPS of the offsets from the beeline, and how many the central 50% and 90% hold."""
-    members, real, n = np.sort(ensemble.imag[:, 1:-1], axis=0), truth.imag[1:-1], len(ensemble)
+    members, real, n = np.sort(ensemble[:, 1:-1, 1], axis=0), truth[1:-1, 1], len(ensemble)
     crps = np.abs(members - real).mean(axis=0) - np.arange(1 - n, n, 2) @ members / n**2
     low, high = np.quantile(members, [[0.25, 0.05], [0.75, 0.95]], axis=0)
     cover50, cover90 = np.mean((low <= real) & (real <= high), axis=1)
@@ -43,6 +43,7 @@ def score_release(
     flown: Sequence[Flights],
     paths: Sequence[np.ndarray],
     draws: np.ndarray | None,
+    settings: ForecastHistory,
 ) -> list[dict[str, object]]:
     """A row of `KEYS` and `SCORES` for each flight of one release.
 
@@ -59,23 +60,21 @@ def score_release(
     Simulated and real paths are all lined up anew by progress, so the scores in metres depend on
     neither the model's index nor the animal's speed.
     """
-    own, repertoire = {f.animal: f for f in history}, Repertoire(history)
+    own, repertoire = {f.animal: f for f in history}, Repertoire(history, settings)
     model = None if draws is None else NextFlight(draws, repertoire.lessons().envelope())
 
     def lined(paths: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-        return np.array([shapes.line_up(path, repertoire.weight) for path in paths])
+        whole = (shapes.whole_path(history[0], xy) for xy in paths)
+        return np.array([shapes.shape_of(path, repertoire.weight) for path in whole])
 
     rows: list[dict[str, object]] = []
     for flight, simulated in zip(flown, paths, strict=True):
         (release,), metres, earlier = flight.releases, flight.length, own.get(flight.animal)
-        ends = np.pad(
-            to_frame(flight, simulated[:_MOST_DRAWS]), [(0, 0), (1, 1)], constant_values=(0, 1)
-        )
-        ensemble, truth = lined(ends), lined(shapes.whole_paths(flight))[0]
+        ensemble, truth = lined(simulated[:_MOST_DRAWS]), lined(flight.xy)[0]
         crps, cover50, cover90 = sideways_scores(ensemble, truth)
         rival = elpd = np.nan
         if earlier:
-            rival = energy_score(lined(shapes.whole_paths(earlier[-5:])), truth)
+            rival = energy_score(lined(earlier.xy[-5:]), truth)
         if model:
             density = model.log_density(repertoire.options(flight.animal, release), truth)
             elpd = logsumexp(density, b=1 / len(density))

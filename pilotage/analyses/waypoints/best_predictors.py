@@ -40,13 +40,13 @@ def averaging_draws(flights: Flights, fit: xr.DataTree, settings: Settings) -> t
     return Draws(np.array(hyper), np.zeros((len(flights), count))), reliable
 
 
-def find_picks(flights: Flights, draws: Draws, settings: Settings, resample: bool) -> pd.DataFrame:
+def find_picks(flights: Flights, draws: Draws, settings: Settings, stability: bool) -> pd.DataFrame:
     """Every step of the greedy search over resampled flights, as rows of waypoints."""
     steps, count = greedy(flights, draws)
     picks, mig_bits, log_bf = map(np.array, zip(*steps, strict=True))
     seen = flights.at(CANDIDATES)
     route = seen.mean(axis=0)
-    repeats = _repeats(flights, draws, settings) if resample and count else []
+    repeats = _repeats(flights, draws, settings) if stability and count else []
     misses = np.full((RESAMPLES, len(picks)), np.inf)
     for row, again in zip(misses, repeats, strict=False):
         found = route[[step.candidate for step in again]]

@@ -1,4 +1,4 @@
-"""The points of a route that best predict its flights: equations 3.2-3.4 of Mann et al. (2011).
+"""What some points of a route tell about its flights: equations 3.2-3.4 of Mann et al. (2011).
 
 The other flights tell flight i about the route only through their mean y at the chosen indices,
 whose noise has covariance D = (k_phi + eta^2) / (n - 1). If the route given flight i alone has

@@ -17,7 +17,9 @@ from scipy.linalg import solve_triangular
 from scipy.special import ndtr
 
 from pilotage.models.matern.process import matern32
-from pilotage.paths.frame import RESOLUTION, distance_along
+from pilotage.paths.frame import RESOLUTION
+from pilotage.paths.resampling import distance_along
+from pilotage.paths.vectors import heading, norm
 
 ANGLE = 0.8
 """The prior standard deviation of a turn's angle."""
@@ -29,6 +31,8 @@ ROUGHNESS = 0.0015
 """The error that matching discrete points leaves in a mean path."""
 _SHORTEST_LEG = 0.02  # between two bends to the same side, if they are to count as two
 _LOOK_AHEAD = 3  # a dog-leg or a bulge may pay only once all its turns are in
+_MOST_SWEEPS = 10  # over the turns, each moving to suit the others
+_LEEWAY = 3 * RESOLUTION  # how far from its best place a turn is still the same turn
 
 
 class Turn(NamedTuple):
@@ -47,8 +51,8 @@ class Turn(NamedTuple):
 
 def unroll(path: np.ndarray) -> np.ndarray:
     """The curve z(s) at each point of a path, zero at both ends."""
-    steps, s = np.diff(path), distance_along(path)
-    z = np.concatenate([[0], np.cumsum(np.unwrap(np.angle(steps)) * np.abs(steps))])
+    steps, s = np.diff(path, axis=0), distance_along(path)
+    z = np.concatenate([[0], np.cumsum(np.unwrap(heading(steps)) * norm(steps))])
     return z - z[-1] * s / s[-1]
 
 
@@ -57,7 +61,7 @@ class Legs:
 
     Parameters
     ----------
-    path : (point,) the mean of some flights, in the beeline's frame.
+    path : (point, 2) the mean of some flights, in the beeline's frame.
     deviation : the scale, length (as a share of the path) and noise of that mean's error.
     """
 
@@ -115,7 +119,7 @@ class Legs:
     def _settle(self, chosen: list[int]) -> list[int]:
         """Move each turn to its best place given the others, until none moves."""
         moved = list(chosen)
-        for _ in range(10):
+        for _ in range(_MOST_SWEEPS):
             before = list(moved)
             for i in range(len(moved)):
                 moved[i] = int(self._scores(moved[:i] + moved[i + 1 :])[0].argmax())
@@ -125,7 +129,7 @@ class Legs:
 
     def _turn(self, others: list[int], best: int) -> Turn:
         scores, angles = self._scores(others)
-        same = (np.abs(self._s - self._s[best]) < 3 * RESOLUTION) & (angles * angles[best] >= 0)
+        same = (np.abs(self._s - self._s[best]) < _LEEWAY) & (angles * angles[best] >= 0)
         weights = np.exp(scores - scores[best]) * same
         s, width, angle = np.average([self._s, self._width, angles], axis=1, weights=weights)
         s_sd = np.sqrt(np.average((self._s - s) ** 2, weights=weights))

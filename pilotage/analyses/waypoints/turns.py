@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from pilotage.analyses.route import fit_name
 from pilotage.analyses.waypoints.straight_legs import Legs, Turn, unroll
@@ -13,12 +14,15 @@ from pilotage.inference.target import target
 from pilotage.models.pinned_route import build_offset_model, offset_data
 from pilotage.paths.alignment import Aligned, align
 from pilotage.paths.flights import Flights
-from pilotage.paths.frame import RESOLUTION, distance_along, is_terminal, to_plane
+from pilotage.paths.frame import RESOLUTION, is_terminal, to_plane
 from pilotage.paths.loops import direct_paths
+from pilotage.paths.resampling import distance_along, resample
+from pilotage.paths.vectors import heading, norm, rotate
 from pilotage.settings import Settings
 
 RESAMPLES = 40
 """Bootstrap samples of the flights behind a waypoint's stability."""
+_CORNER_CUT = 0.1  # a rounded bend passes this far inside its corner, per radian and unit of extent
 
 
 class Turns(NamedTuple):
@@ -40,11 +44,11 @@ class Turns(NamedTuple):
 
 
 def find_turns(
-    flights: Flights, settings: Settings, more: int = 0, resample: bool = False
+    flights: Flights, settings: Settings, more: int = 0, stability: bool = False
 ) -> Turns:
     """The turns of cleaned flights, then ``more`` that were rejected.
 
-    Stability, which takes most of the time, is zero unless ``resample``.
+    Stability, which takes most of the time, is zero unless asked for.
     """
     rng = stream(settings.seed, fit_name(flights, "turns of releases"))
     paths = direct_paths(flights)
@@ -58,17 +62,16 @@ def find_turns(
     kept, rejected = _legs(aligned, np.exp(np.log(deviations).mean(axis=0))).search(more)
     turns = kept + rejected
     _, s_sd, extent, angle, log_bf = np.array(turns).reshape(-1, len(Turn._fields)).T
-    passes = _passes(aligned, turns)
-    places = aligned.weights @ passes
+    passes, places = _passes(aligned, turns)
     recurs = np.zeros((RESAMPLES, len(turns)), bool)
-    for row, deviation in zip(recurs, deviations if resample and kept else [], strict=False):
+    for row, deviation in zip(recurs, deviations if stability and kept else [], strict=False):
         again = align([paths[i] for i in rng.integers(len(paths), size=len(paths))])
         found = _legs(again, deviation).search()[0]
-        near = np.abs(again.weights @ _passes(again, found) - places[:, None]) < RESOLUTION
+        near = cdist(places, _passes(again, found)[1]) < RESOLUTION
         row[:] = (near & (np.outer(angle, [turn.angle for turn in found]) > 0)).any(axis=1)
 
-    scatter = aligned.weights @ np.abs(passes - places) ** 2 / (len(paths) - 1)
-    cut = 0.1 * angle * extent  # a rounded bend passes this far inside the corner of its legs
+    scatter = aligned.weights @ norm(passes - places) ** 2 / (len(paths) - 1)
+    cut = _CORNER_CUT * angle * extent
     x, y = to_plane(flights, places).T
     table = {
         "kept": np.arange(len(turns)) < len(kept),
@@ -90,8 +93,8 @@ def _offsets(aligned: Aligned) -> np.ndarray:
 
     The weights are precisions, so a stray's offset is scaled down to that of an ordinary flight.
     """
-    heading = np.angle(np.gradient(aligned.mean))
-    left = ((aligned.matched - aligned.mean) * np.exp(-1j * heading)).imag
+    ahead = heading(np.gradient(aligned.mean, axis=0))
+    left = rotate(aligned.matched - aligned.mean, -ahead)[..., 1]
     return unroll(aligned.mean) + left * np.sqrt(aligned.weights / aligned.weights.max())[:, None]
 
 
@@ -101,7 +104,8 @@ def _legs(aligned: Aligned, deviation: np.ndarray) -> Legs:
     return Legs(aligned.mean, (scale * shrink, length, noise * shrink))
 
 
-def _passes(aligned: Aligned, turns: list[Turn]) -> np.ndarray:
-    """Where each flight passes each turn, shape (flight, turn)."""
-    s = distance_along(aligned.mean)
-    return np.array([np.interp([turn.s for turn in turns], s, own) for own in aligned.matched])
+def _passes(aligned: Aligned, turns: list[Turn]) -> tuple[np.ndarray, np.ndarray]:
+    """Where each flight passes each turn (flight, turn, 2), and where their mean does (turn, 2)."""
+    at, s = np.array([turn.s for turn in turns]), distance_along(aligned.mean)
+    passes = np.array([resample(own, at, s) for own in aligned.matched])
+    return passes, resample(aligned.mean, at, s)

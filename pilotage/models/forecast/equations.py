@@ -84,7 +84,7 @@ class NextFlight:
         return odds / odds.sum(axis=1, keepdims=True), centre, scale
 
     def simulate(self, options: Options, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Shapes (count, point). A scrambled Halton sequence spreads the broad shapes evenly."""
+        """Shapes (count, point, 2). A scrambled Halton sequence spreads the broad shapes evenly."""
         draw = np.arange(count) % len(self._nu)
         chance, centre, scale = self.mixture(options)
         uniform = stats.qmc.Halton(2 + len(shapes.ORDERS), rng=rng).random(count)
@@ -94,13 +94,13 @@ class NextFlight:
         normal = special.ndtri(np.delete(uniform, [0, 2], axis=1))
         departure = normal * np.sqrt(nu / stats.chi2.ppf(uniform[:, 2:3], nu))
         broad = centre[chosen] + scale[chosen] * departure
-        flights = 1j * broad @ shapes.WAVES + options.expected_detail(broad)
+        flights = shapes.from_broad(broad) + options.expected_detail(broad)
         nu = self._detail_nu[draw]
         for axis, (free, root) in enumerate(zip(_FREE, self._roots, strict=True)):
             white = rng.standard_normal((count, free.shape[1], 1))
             wiggle = np.linalg.solve(root[draw].mT, white)[..., 0] @ free.T
             size = self._detail_spread(options, axis)[draw] * np.sqrt(nu / rng.chisquare(nu))
-            flights += 1j**axis * size[:, None] * wiggle
+            flights[..., axis] += size[:, None] * wiggle
         return flights
 
     def log_density(self, options: Options, shape: np.ndarray) -> np.ndarray:
@@ -110,7 +110,7 @@ class NextFlight:
         each = _student((broad - centre) / scale, self._nu[:, None]) - np.log(scale).sum(axis=-1)
         total = special.logsumexp(each, axis=1, b=chance)
         residual = shapes.detail(shape) - options.expected_detail(broad)
-        for axis, part in enumerate((residual.real, residual.imag)):
+        for axis, part in enumerate(residual.T):
             root = self._roots[axis] / self._detail_spread(options, axis)[:, None, None]
             total += _student(part @ _FREE[axis] @ root, self._detail_nu)
             total += np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)

@@ -24,7 +24,7 @@ def following_data(lessons: Lessons, prior: np.ndarray) -> dict[str, np.ndarray]
         "spread_features": stacked.spread,
         "texture": stacked.texture[:DETAILED],
         "amplitudes": shapes.broad(lessons.shapes),
-        "residuals": np.array([residual.real, residual.imag]),
+        "residuals": np.ascontiguousarray(residual),
         "envelope": envelope,
         "pins": np.array([pinned @ (lags == lag) @ pinned.T for lag in points]),
         "prior": prior,

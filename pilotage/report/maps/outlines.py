@@ -9,9 +9,10 @@ import shapely
 
 from pilotage.data.geometry import distance, to_points
 from pilotage.data.tracks import Tracks
+from pilotage.paths.vectors import rotate
 
 _MOST_POINTS = 400_000
-_CIRCLE = np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2)
+_CIRCLE = rotate(np.array([1.0, 0.0]), np.radians(np.arange(0, 360, 15)))
 
 
 def journey_paths(tracks: Tracks, most: int = _MOST_POINTS) -> dict[int, np.ndarray]:

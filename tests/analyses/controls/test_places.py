@@ -108,7 +108,7 @@ def test_sharing_a_route_is_not_sharing_waypoints(followers):
 
 def test_the_kind_of_feature_at_the_turns_is_singled_out(individuals, mapped):
     flights, turns = individuals.flights[0], individuals.waypoints[["x", "y"]].to_numpy()
-    road = shapely.linestrings(to_plane(flights, np.array([-0.6j, 1 - 0.6j])))
+    road = shapely.linestrings(to_plane(flights, np.array([(0, -0.6), (1, -0.6)])))
     woods = shapely.multipoints(turns).buffer(30)
     control = features(individuals, mapped(individuals, {"road": road, "wood": woods}))
     table = control.table.set_index("comparison")
@@ -125,7 +125,7 @@ def test_animals_that_share_waypoints_are_one_coincidence(followers, mapped):
     few, verdicts = replace(followers, flights=followers.flights[:6]), []
     rng = np.random.default_rng(1)
     for _ in range(40):
-        anywhere = rng.uniform(0, 1, 30) + 1j * rng.uniform(-0.3, 0.3, 30)
+        anywhere = np.c_[rng.uniform(0, 1, 30), rng.uniform(-0.3, 0.3, 30)]
         points = shapely.multipoints(to_plane(few.flights[0], anywhere))
         verdicts.append(features(few, mapped(few, {"tree": points})).verdict)
     assert verdicts.count("yes") <= 5

@@ -7,8 +7,6 @@ from statsmodels.stats.multitest import multipletests
 
 from pilotage.analyses.controls.record import Control, estimate, methods
 from pilotage.analyses.controls.statistics import LinearFit, companies, holm, mean_effect
-from pilotage.analyses.learning import nearest_neighbour
-from pilotage.paths.distances import distances
 
 
 def test_a_mean_is_students_and_counts_an_animal_once():
@@ -68,13 +66,6 @@ def test_companies_are_bounded_keep_to_a_site_and_ignore_the_order_of_input():
     assert sorted(map(len, found)) == [23, 23, 24]
     assert len({a.animal for company in found for a in company}) == 70
     assert list(companies(animals[::-1], 32, 0)) == found
-
-
-def test_distances_are_those_of_the_learning_table(simulated):
-    flights = simulated((1, {"learning": 2}), releases=3).flights[0]
-    expected = [[nearest_neighbour(flights[i], xy) for xy in flights.xy] for i in range(3)]
-    found = distances(flights.xy, flights.length)
-    np.testing.assert_allclose(found, expected, atol=flights.length / 1999)
 
 
 def test_phrases():

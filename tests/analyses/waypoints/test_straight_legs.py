@@ -4,18 +4,20 @@ from scipy.stats import multivariate_normal, norm
 
 from pilotage.analyses.waypoints import straight_legs
 from pilotage.analyses.waypoints.straight_legs import Legs, unroll
-from pilotage.paths.frame import distance_along, respace
+from pilotage.paths.frame import GOAL, START
+from pilotage.paths.resampling import distance_along, resample
+from pilotage.paths.vectors import heading, rotate
 from tests import oracle
 
 DEVIATION = (0.005, 0.1, 0.0005)
 
 
 def path_of(*corners):
-    return respace(np.array([0, *corners, 1]), 100)
+    return resample(np.array([START, *corners, GOAL]), 100)
 
 
 def test_the_bayes_factor_is_a_dense_average_over_places_and_widths():
-    path = path_of(0.4 + 0.03j)
+    path = path_of((0.4, 0.03))
     s, z = distance_along(path), unroll(path)
     plain = oracle.k(s, s, DEVIATION[0], DEVIATION[1] * s[-1]) + oracle.k(
         s, s, *straight_legs.MEANDER
@@ -37,9 +39,9 @@ def test_the_bayes_factor_is_a_dense_average_over_places_and_widths():
 
 
 def test_turns_have_their_places_and_signed_angles():
-    corners = np.array([0, 0.2 + 0.15j, 0.5 - 0.1j, 0.6 - 0.1j, 1])
+    corners = np.array([START, (0.2, 0.15), (0.5, -0.1), (0.6, -0.1), GOAL])
     turns, rejected = Legs(path_of(*corners[1:-1]), DEVIATION).search(more=2)
-    angles = np.diff(np.angle(np.diff(corners)))
+    angles = np.diff(heading(np.diff(corners, axis=0)))
     assert [turn.s for turn in turns] == pytest.approx(distance_along(corners)[1:-1], abs=0.015)
     assert [turn.angle for turn in turns] == pytest.approx(angles, abs=0.08)
     assert [turn.log_bf < 0 for turn in rejected] == [True, True]
@@ -51,7 +53,7 @@ def test_a_straight_path_has_no_turn():
 
 def test_a_long_bend_is_one_turn_with_an_extent():
     s = np.linspace(0, 1, 100)
-    path = np.cumsum(np.exp(-1.6j * np.clip((s - 0.5) / 0.3, -0.5, 0.5))) / 100
+    path = np.cumsum(rotate(GOAL, -1.6 * np.clip((s - 0.5) / 0.3, -0.5, 0.5)), axis=0) / 100
     (turn,), _ = Legs(path, DEVIATION).search()
     assert (turn.s, turn.angle) == pytest.approx((0.5, -1.6), abs=0.05)
     assert 0.25 < turn.extent < 0.45
