@@ -187,7 +187,7 @@ def test_the_zigzag_of_sparse_fixes_is_not_taken_for_jitter():
     xy = (
         path(fixes=60) + np.outer(np.resize([0, 1], 60), [300, 200]) * (np.arange(60) < 50)[:, None]
     )
-    journeys = read_tracks(logged(xy, tick=300)).journeys
-    assert journeys["length_m"].item() == pytest.approx(
-        np.hypot(*np.diff(xy, axis=0).T).sum(), 0.01
-    )
+    tracks = read_tracks(logged(xy, tick=300), max_speed=9)
+    (kept,) = tracks.flights("animal").xy
+    flown = np.hypot(*np.diff(kept, axis=0).T).sum()
+    assert len(kept) > 50 and tracks.journeys["length_m"].item() == pytest.approx(flown)

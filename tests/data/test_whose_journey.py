@@ -91,6 +91,12 @@ def test_the_na_that_r_writes_is_no_animal(tmp_path, header):
     assert "on no animal" in tracks.problems["cause"].item()
 
 
+def test_a_file_without_the_column_of_the_others(tmp_path):
+    study = trips()
+    save(write(tmp_path, study, "{animal}_{n}", bird=animal), {"anna_2.csv": study[1].table})
+    assert not faults(read_tracks(tmp_path), study)
+
+
 def test_a_tag_that_changes_in_flight_is_a_kind_of_point(tmp_path):
     study, kinds = trips(), ["T"] * 20 + ["C"] + ["T"] * 19
     assert not faults(read_tracks(write(tmp_path, study, "{animal}/{n}", TAG=kinds)), study)

@@ -1,6 +1,7 @@
 """Whose journey each one is."""
 
 from itertools import takewhile
+from operator import attrgetter
 
 from pilotage.data.fields.dates import is_date
 from pilotage.data.fields.headers import says_when
@@ -11,8 +12,8 @@ from pilotage.data.identity.names import folders_of, series
 from pilotage.data.identity.releases import without_strays
 from pilotage.data.identity.rivals import choose
 from pilotage.data.io.files import stem
-from pilotage.data.io.values import label, whole_number
-from pilotage.data.journeys import Journey
+from pilotage.data.io.values import folded, label, whole_number
+from pilotage.data.journeys import Journey, grouped
 from pilotage.data.problems import Problem
 from pilotage.settings.tracks import TrackSettings
 
@@ -32,10 +33,10 @@ def name_animals(
         return [f"one animal, {name!r}, as given"], []
     if not given and (headed := [journey for journey in telling if "animal" in journey.headers]):
         check_column(Clues(Evidence(headed), attributes))
+    _name_like_neighbours(journeys)
     unnamed = [journey for journey in journeys if not journey.animal]
     read = [journey for journey in telling if not journey.animal]
     if not read:
-        _name_like_neighbours(unnamed, telling)
         return sources, []
     if given == "":  # that rules out every column but the tag's
         attributes = list({j.headers.get("tag", "") for j in read}.intersection(attributes))
@@ -43,7 +44,6 @@ def name_animals(
     for journey in unnamed:
         journey.animal = label(clue.name(journey) if clue else name)
     if clue:
-        _name_like_neighbours([journey for journey in unnamed if not journey.animal], telling)
         return [*sources, clue.where], []
     sources.append(f"nothing tells animals apart, so the journeys are one animal's, {name!r}")
     if len({series(journey.source) for journey in read}) == 1:
@@ -63,14 +63,15 @@ def _name_as_labelled(journey: Journey, given: str | None) -> str:
     return journey.origin("animal") if journey.animal else ""
 
 
-def _name_like_neighbours(unread: list[Journey], named: list[Journey]) -> None:
-    """A file that could not be read is the animal's whose other files are named like it."""
-    owners: dict[tuple, set[str]] = {}
-    for journey in named if unread else ():
-        owners.setdefault(_series(journey), set()).add(journey.animal)
-    for journey in unread:
-        found = owners.get(_series(journey), set())
-        journey.animal = min(found) if len(found) == 1 and not len(journey.fate) else ""
+def _name_like_neighbours(journeys: list[Journey]) -> None:
+    """A file that names no animal, such as ``anna_3``, is hers if her own are named like it."""
+    if all(journey.animal for journey in journeys):
+        return
+    for alike in grouped(filter(attrgetter("from_file"), journeys), _series).values():
+        owners = {journey.animal for journey in alike} - {""}
+        if len(owners) == 1 and folded(owner := owners.pop()) in folded(alike[0].source):
+            for journey in alike:
+                journey.animal = owner
 
 
 def _series(journey: Journey) -> tuple:
