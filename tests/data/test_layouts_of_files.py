@@ -66,6 +66,16 @@ def test_an_archive_is_a_folder_and_its_journeys_can_be_given_back(tmp_path):
     assert not faults(read_tracks(tmp_path / "out/journeys.csv"), STUDY)
 
 
+def test_a_damaged_archive_and_one_of_results_do_not_disturb_a_study(tmp_path):
+    (save(tmp_path, {"fixes.csv": TABLE}) / "photos.zip").write_bytes(b"PK")
+    with zipfile.ZipFile(tmp_path / "results.zip", "w") as archive:
+        archive.writestr("out/run.json", "{}")
+        archive.writestr("out/forecast.csv", trips(["cleo"], seed=3)[0].table.to_csv())
+    tracks = read_tracks(tmp_path)
+    assert not faults(tracks, STUDY)
+    assert tracks.problems["file"].item().endswith("photos.zip")
+
+
 def test_gpx_of_timed_waypoints(tmp_path):
     point = '<wpt lat="{0.latitude}" lon="{0.longitude}"><time>{0.timestamp}</time></wpt>'
     points = "".join(map(point.format, TABLE[:120].itertuples()))

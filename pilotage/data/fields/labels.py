@@ -141,7 +141,9 @@ class Labels:
             if not any(own.values):
                 continue
             sparse = is_sparse(own)
-            own = _filled(own, animal, sparse or role not in ("site", "group"))
+            # A site at the head of a block holds for all its animals, whose tracks will check it.
+            within = np.zeros_like(animal) if sparse and role == "site" else animal
+            own = _filled(own, within, sparse or role not in ("site", "group"))
             if role == "animal":
                 animal, by_hand = own.codes, sparse
             if role in sure or self._bears_out(own, role, animal):

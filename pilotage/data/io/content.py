@@ -5,6 +5,7 @@ import hashlib
 import io
 import zipfile
 import zlib
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -36,12 +37,10 @@ def load(path: Path) -> tuple[bytes, str]:
 
 
 def members(archive: Path) -> list[str]:
-    """The names of the files in a zip archive."""
-    try:
-        listed = _opened(archive, archive.stat().st_mtime_ns).infolist()
-    except _UNREADABLE as error:
-        raise InputError(f"{archive}: cannot be read: {error}") from None
-    return [member.filename for member in listed if not member.is_dir()]
+    """The names of the files in a zip archive; none if it is damaged."""
+    with suppress(*_UNREADABLE), zipfile.ZipFile(archive) as opened:
+        return [member.filename for member in opened.infolist() if not member.is_dir()]
+    return []
 
 
 def archive_of(path: Path) -> Path | None:

@@ -84,12 +84,15 @@ def stem(source: str) -> str:
 
 
 def _unpacked(file: Path) -> Iterator[Path]:
-    if file.suffix.lower() != ".zip":
+    """The files in an archive, but for results; any other file as it is."""
+    paths = [PurePosixPath(name) for name in members(file)] if file.suffix.lower() == ".zip" else []
+    if not paths:
         yield file
-        return
-    for name in sorted(members(file), key=natural):
-        if all(map(_is_shown, PurePosixPath(name).parts)):
-            yield file / name.lstrip("/")
+    results = {path.parent for path in paths if path.name == "run.json"}
+    for path in sorted(paths, key=lambda path: natural(str(path))):
+        written = path.name in RESULT_FILES or _RESULT_FOLDERS.intersection(path.parts)
+        if all(map(_is_shown, path.parts)) and not (written and results.intersection(path.parents)):
+            yield file / str(path).lstrip("/")
 
 
 def _is_shown(name: str) -> bool:
