@@ -3,7 +3,6 @@ from .analyses.animal import find_waypoints as find_waypoints
 from .analyses.animal import fit_route as fit_route
 from .analyses.animal import learning_curve as learning_curve
 from .analyses.animal import route_model as route_model
-from .analyses.controls.record import Control as Control
 from .analyses.prediction import habitual_route as habitual_route
 from .analyses.prediction import predict_flight as predict_flight
 from .data.tracks import Tracks as Tracks
@@ -13,6 +12,7 @@ from .errors import Question as Question
 from .inference.store import load_fits as load_fits
 from .models.matern.distribution import HabitualRoute as HabitualRoute
 from .paths.flights import Flights as Flights
+from .report.controls.record import Control as Control
 from .report.routes.geojson import routes_geojson as routes_geojson
 from .settings import Settings as Settings
 from .simulation.tracks import Behaviour as Behaviour

@@ -5,6 +5,7 @@ makes a figure of journal size, outside pyplot: save it with ``savefig``, or ``d
 notebook. Names that begin with ``cue_`` take `CueResults`.
 """
 
+from pilotage.report.controls.figures import plot_control as control
 from pilotage.report.cues.arrays import plot_cue_choices as cue_choices
 from pilotage.report.cues.arrays import plot_cue_predictions as cue_predictions
 from pilotage.report.cues.figures import plot_cue_checks as cue_checks
@@ -19,7 +20,6 @@ from pilotage.report.forecasts.figures import plot_forecasts as forecasts
 from pilotage.report.maps.figures import plot_journeys as journeys
 from pilotage.report.maps.figures import plot_route as route
 from pilotage.report.maps.figures import plot_waypoints as waypoints
-from pilotage.report.routes.control_figures import plot_control as control
 from pilotage.report.routes.figures import plot_learning as learning
 from pilotage.report.routes.figures import plot_route_evidence as route_evidence
 from pilotage.report.routes.figures import plot_waypoint_counts as waypoint_counts

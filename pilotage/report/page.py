@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pilotage.analyses import prose
+from pilotage.report import prose
 from pilotage.report.references import cited
 from pilotage.report.saving import save
 

@@ -4,10 +4,10 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from pilotage.analyses.controls.record import Control
-from pilotage.analyses.prose import listing
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
+from pilotage.report.controls.record import Control
+from pilotage.report.prose import listing
 from pilotage.settings import Settings
 
 type Key = tuple[str, str]

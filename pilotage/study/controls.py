@@ -1,10 +1,8 @@
-"""Running the controls of a study of routes, and keeping them in its folder."""
+"""Running the controls of a study of routes."""
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from importlib import import_module
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -12,22 +10,19 @@ import pandas as pd
 from pilotage.analyses.controls.features import landscape
 from pilotage.analyses.controls.findings import Findings
 from pilotage.analyses.controls.groups import grouping
-from pilotage.analyses.controls.record import Control
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.inference.tasks import TaskFailure
+from pilotage.report.controls.record import Control
 from pilotage.settings import Settings, resolve
-from pilotage.settings.controls import COSTLY, QUICK, ControlSettings
+from pilotage.settings.controls import ControlSettings
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.run import RunSettings
 from pilotage.settings.sampling import SamplingSettings
 from pilotage.settings.waypoints import WaypointSettings
-from pilotage.study.folder import Folder, load_table, safe_name
+from pilotage.study.control_registry import COSTLY, QUICK, worded
+from pilotage.study.folder import Folder, safe_name
 from pilotage.study.pieces import Piece, work
-
-_WORDS = ("name", "question", "verdict", "answer", "methods")
-_TABLES = {"table": "", "details": "_details", "series": "_series"}
-_NEEDS = {"groups": "by, a column to compare", "features": "features, a GeoJSON file"}
 
 type Failures = list[dict[str, str]]
 
@@ -37,9 +32,9 @@ def check_controls(tracks: Tracks, settings: Settings) -> dict[str, str]:
     grouping(tracks, settings.by)
     landscape(tracks, settings)
     if "features" in settings.controls and settings.features is None:
-        raise InputError(f"the control features needs the setting {_NEEDS['features']}")
+        raise _lacking("features")
     if "groups" in settings.controls and grouping(tracks, settings.by) is None:
-        raise InputError(f"the control groups needs the setting {_NEEDS['groups']}")
+        raise _lacking("groups")
     files = [settings.features] if settings.features else []
     return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
 
@@ -57,7 +52,7 @@ def run_controls(
     for name in settings.chosen_controls:
         try:
             if name in QUICK:
-                controls[name] = getattr(_module(name), name)(findings, settings)
+                controls[name] = _quick(name, findings, settings)
             else:
                 controls[name] = _costly(name, findings, settings, folder, client, failures)
         except Exception as error:  # it must not cost the user the results that it checks
@@ -76,9 +71,9 @@ def run_control(name: str, results: Any, options: dict[str, Any], client: Any = 
         raise InputError(f"no control {name!r}; there are {', '.join((*QUICK, *COSTLY))}")
     findings = _findings(results.tracks, vars(results))
     if name in QUICK:
-        if control := getattr(_module(name), name)(findings, settings):
+        if control := _quick(name, findings, settings):
             return control
-        raise InputError(f"the control {name} needs the setting {_NEEDS[name]}")
+        raise _lacking(name)
     failures: Failures = []
     with Folder(results.folder) as folder:
         control = _costly(name, findings, settings, folder, client, failures)
@@ -87,14 +82,18 @@ def run_control(name: str, results: Any, options: dict[str, Any], client: Any = 
     return control
 
 
-def _module(name: str) -> Any:
-    """A control's file, imported only now, since the costly ones bring PyMC with them."""
-    return import_module(f"pilotage.analyses.controls.{name}")
+def _lacking(name: str) -> InputError:
+    return InputError(f"the control {name} needs the setting {QUICK[name].needs}")
 
 
 def _findings(tracks: Tracks, tables: Mapping[str, pd.DataFrame]) -> Findings:
     found = (tables[name] for name in ("learning", "routes", "waypoints"))
     return Findings(tracks, tracks.all_flights(), *found)
+
+
+def _quick(name: str, findings: Findings, settings: Settings) -> Control | None:
+    found = QUICK[name].analyse(findings, settings)
+    return None if found is None else worded(name, found, settings)
 
 
 def _costly(
@@ -103,7 +102,7 @@ def _costly(
     sections = (SamplingSettings, RouteSettings, WaypointSettings)
     files: dict[str, dict[str, Piece]] = defaultdict(dict)
     owners, parts = {}, defaultdict(list)
-    for refit in _module(name).plan(findings, settings):
+    for refit in COSTLY[name].plan(findings, settings):
         file = f"controls/{name}/{safe_name(refit.site, refit.animal)}"
         files[file][refit.label] = Piece(refit.function, refit.data, sections)
         owners[file] = refit.site, refit.animal
@@ -120,29 +119,9 @@ def _costly(
     if files and not parts:
         raise RuntimeError(f"every refit failed; the first: {failed[-1]['error']}")
     done = {table: pd.concat(rows, ignore_index=True) for table, rows in parts.items()}
-    return _module(name).conclude(findings, done, settings)
+    return worded(name, COSTLY[name].conclude(findings, done, settings), settings)
 
 
 def _failure(site: str, animal: str, piece: str, failure: TaskFailure) -> dict[str, str]:
     names = {"site": site, "animal": animal, "piece": piece}
     return names | {"error": failure.message, "details": failure.details}
-
-
-def write_controls(folder: Folder, controls: Iterable[Control]) -> None:
-    """Write controls.csv, with a row a question, and each control's tables under controls/."""
-    words = []
-    for control in controls:
-        words.append([getattr(control, name) for name in _WORDS])
-        for part, ending in _TABLES.items():
-            table = getattr(control, part)
-            folder.write_table(f"controls/{control.name}{ending}", table, csv=not table.empty)
-    folder.write_table("controls", pd.DataFrame(words, columns=list(_WORDS)))
-
-
-def load_controls(folder: str | Path) -> dict[str, Control]:
-    """The controls that a run saved."""
-    controls = {}
-    for name, *words in load_table(folder, "controls").itertuples(index=False):
-        tables = [load_table(folder, f"controls/{name}{ending}") for ending in _TABLES.values()]
-        controls[name] = Control(name, *words, *tables)
-    return controls

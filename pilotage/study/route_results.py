@@ -8,13 +8,13 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from pilotage.analyses.controls.record import Control
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
+from pilotage.report.controls.record import Control
 from pilotage.report.routes import wording
 from pilotage.report.routes.cautions import cautions
 from pilotage.report.routes.geojson import routes_geojson
-from pilotage.study.controls import load_controls, run_control
+from pilotage.study.control_files import load_controls
 from pilotage.study.folder import load_table, safe_name
 from pilotage.study.results import Results
 from pilotage.study.tracks import load_tracks
@@ -85,6 +85,8 @@ class RouteResults(Results):
         -------
         Control
         """
+        from pilotage.study.controls import run_control  # loading results needs no analysis
+
         return run_control(name, self, options, client)
 
     def fits(self, animal: str | None = None, site: str | None = None) -> dict[str, xr.DataTree]:

@@ -13,7 +13,8 @@ from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.sampling import SamplingSettings
 from pilotage.settings.waypoints import WaypointSettings
-from pilotage.study.controls import check_controls, run_controls, write_controls
+from pilotage.study.control_files import write_controls
+from pilotage.study.controls import check_controls, run_controls
 from pilotage.study.folder import Folder, safe_name
 from pilotage.study.pieces import Finished, Piece, work
 from pilotage.study.reporting import write_report

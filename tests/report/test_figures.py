@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import pilotage
-from pilotage.analyses import prose
+from pilotage.report import prose
 from pilotage.report.fits.figures import worst_first
 from pilotage.report.maps import outlines
 from pilotage.report.maps.underlay import visible

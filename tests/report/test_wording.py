@@ -2,7 +2,7 @@ import dataclasses
 
 import pandas as pd
 
-from pilotage.analyses.controls.record import Control
+from pilotage.report.controls.record import Control
 from pilotage.report.references import cited
 from pilotage.report.routes.methods import methods
 from pilotage.settings import resolve

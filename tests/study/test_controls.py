@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import pandas as pd
@@ -9,10 +11,11 @@ from pilotage import Behaviour, InputError, RouteResults, analyse_routes, plot
 from pilotage.analyses.controls import fidelity, own_past
 from pilotage.analyses.controls.refits import route_gain
 from pilotage.data.tracks import read_tracks
-from pilotage.report.routes.control_figures import control_plots
+from pilotage.report.controls.figures import control_plots
 from pilotage.settings import resolve
 from pilotage.settings.controls import COSTLY, QUICK
 from pilotage.simulation.tracks import simulate_tracks
+from pilotage.study import control_registry
 from pilotage.study.controls import run_controls
 from pilotage.study.folder import Folder
 
@@ -61,6 +64,21 @@ def test_choosing_controls():
     assert resolve(controls="all").chosen_controls == QUICK + COSTLY
     assert resolve(controls=["Own-Past"]).chosen_controls == (*QUICK, "own_past")
     assert resolve(controls="none", by="sex").chosen_controls == ("groups",)
+
+
+def test_the_settings_know_the_names_in_the_registry():
+    assert tuple(control_registry.QUICK) == QUICK
+    assert tuple(control_registry.COSTLY) == COSTLY
+
+
+@pytest.mark.slow
+def test_a_quick_control_of_saved_results_needs_neither_pymc_nor_matplotlib(results):
+    script = (
+        "import sys, pilotage\n"
+        f"pilotage.load_results({str(results.folder)!r}).control('learning')\n"
+        "assert not {'pymc', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.slow

@@ -14,8 +14,8 @@ import shapely
 
 from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import KEYS, Findings
-from pilotage.analyses.controls.placement import PLACES, SLIDING, Course, courses
-from pilotage.analyses.controls.record import Control, effects, estimate, number
+from pilotage.analyses.controls.placement import PLACES, Course, courses
+from pilotage.analyses.controls.record import ControlResult, effects
 from pilotage.analyses.controls.statistics import PERMUTATIONS, holm, permutation_p
 from pilotage.data.features import read_features
 from pilotage.data.tracks import Tracks
@@ -23,9 +23,8 @@ from pilotage.errors import InputError
 from pilotage.inference.seeds import stream
 from pilotage.settings import Settings
 
-QUESTION = "Do waypoints lie nearer than chance to the features?"
 EVERY = "all features"
-_FLOOR = 0.01  # of the beeline: about the error of a waypoint, so nearer than this is no better
+FLOOR = 0.01  # of the beeline: about the error of a waypoint, so nearer than this is no better
 _RANGE = 2  # beelines from the beeline, beyond which a feature is not at that site
 _MOST_KINDS = 50
 
@@ -73,7 +72,7 @@ def _to_plane(tracks: Tracks, site: str, coordinates: np.ndarray) -> np.ndarray:
     return tracks.to_plane(site, *coordinates.T)
 
 
-def features(findings: Findings, settings: Settings) -> Control | None:
+def features(findings: Findings, settings: Settings) -> ControlResult | None:
     """How far waypoints lie from the nearest feature, as a multiple of what chance would give."""
     kinds = landscape(findings.tracks, settings)
     if not kinds:
@@ -85,33 +84,12 @@ def features(findings: Findings, settings: Settings) -> Control | None:
         if (here := [course for course in found if course.site in trees])
     ]
     if not tests:
-        answer = "Too few animals to tell: none has waypoints away from the ends, near features."
-        return Control("features", QUESTION, "too few", answer)
+        return ControlResult("too few")
     rows, details = [row for row, _ in tests], pd.concat([d for _, d in tests], ignore_index=True)
     for row, adjusted in zip(rows[1:], holm([row["p"] for row in rows[1:]]), strict=True):
         row["p_adjusted"] = adjusted
-    every, animals = tests[0][1], rows[0]["n_animals"]
-    verdict = record.judge(rows[0]["p"], animals)
-    answer = (
-        f"{record.opening(verdict, animals)} Waypoints ({len(every)}) lay "
-        f"{estimate(rows[0], p='p')} as far from the nearest feature as other places on the same "
-        f"routes: a median of {number(every['distance_m'].median())} m against "
-        f"{number(every['chance_m'].median())} m."
-    )
-    if clear := [row for row in rows[1:] if row["p_adjusted"] < record.ALPHA]:
-        parts = (f"{row['comparison']}, {estimate(row, p='p_adjusted')}" for row in clear)
-        answer += f" By kind, they lay nearer than chance to {'; '.join(parts)}."
-    elif rows[1:]:
-        answer += " No one kind of feature was clearly nearer than chance."
-    methods = (
-        "The distance from each waypoint's place on the mean route to the nearest feature (zero "
-        f"within a polygon), plus {_FLOOR:.0%} of the beeline's length, was averaged geometrically "
-        f"within and then over animals. It was compared with {PERMUTATIONS:,} random placements "
-        f"(one-sided), in which {SLIDING}. All animals at a site were given the same shift, so "
-        "that shared waypoints did not count as independent. The interval of the ratio spans 1.96 "
-        "standard deviations of the placements on either side, on the log scale."
-    )
-    return Control("features", QUESTION, verdict, answer, methods, effects(rows), details)
+    verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
+    return ControlResult(verdict, effects(rows), details)
 
 
 def _test(
@@ -122,7 +100,7 @@ def _test(
         points = shapely.points(np.vstack([course.places, course.waypoints[["x", "y"]]]))
         _, metres = trees[course.site].query_nearest(points, None, True, all_matches=False)
         shifts = stream(seed, "features", course.site).integers(PLACES, size=PERMUTATIONS)
-        logs = np.log(metres[:PLACES] + _FLOOR * course.beeline)
+        logs = np.log(metres[:PLACES] + FLOOR * course.beeline)
         total += (logs[course.slid(np.r_[0, shifts])].mean(axis=1) - logs.mean()) / len(here)
         details.append(
             course.waypoints[[*KEYS, "rank"]].assign(

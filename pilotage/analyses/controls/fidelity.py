@@ -12,7 +12,7 @@ import pandas as pd
 
 from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import Findings
-from pilotage.analyses.controls.record import ALPHA, Control, effects, estimate
+from pilotage.analyses.controls.record import ControlResult, effects
 from pilotage.analyses.controls.statistics import holm, mean_effect
 from pilotage.paths.alignment import align
 from pilotage.paths.flights import Flights
@@ -21,17 +21,15 @@ from pilotage.paths.loops import direct_paths
 from pilotage.paths.vectors import norm
 from pilotage.settings import Settings
 
-QUESTION = "Is fidelity higher in some part of the route?"
 STRETCHES = 10
 _INNER = range(1, STRETCHES - 1)
-_MOST_LISTED = 4
 
 
-def fidelity(findings: Findings, settings: Settings) -> Control:
+def fidelity(findings: Findings, settings: Settings) -> ControlResult:
     """The spread of each animal's last journeys in each tenth of its route, site by site."""
     latest = [flights[-settings.last_flights :] for flights in findings.flights if len(flights) > 1]
     if not latest:
-        return Control("fidelity", QUESTION, "too few", "No animal has two usable journeys.")
+        return ControlResult("too few")
     details = pd.concat([_profile(findings, flights) for flights in latest], ignore_index=True)
     logs = {
         str(site): np.log(own["spread_m"].to_numpy()).reshape(-1, STRETCHES)
@@ -41,23 +39,7 @@ def fidelity(findings: Findings, settings: Settings) -> Control:
     table["p_adjusted"] = holm(table["p"])
     animals = max(map(len, logs.values()))
     verdict = record.judge(table["p_adjusted"].min(), animals)
-    sentences = [record.opening(verdict, animals)]
-    ranked = table.groupby("site")["p"].min().sort_values().index
-    for site in ranked[:_MOST_LISTED]:
-        words = _describe(table[table["site"] == site].to_dict("records"))
-        sentences.append(f"At {site}, away {words}" if len(logs) > 1 else f"Away {words}")
-    if len(logs) > _MOST_LISTED:
-        sentences.append("The other sites are in the table.")
-    methods = (
-        f"Each animal's last {settings.last_flights} journeys were freed of loops and aligned by "
-        "dynamic time warping, and their spread (the median distance between two of them) was "
-        "averaged in each tenth of the route. Because journeys must converge at both ends, the "
-        "first and last tenths were not tested, and the others only for two patterns that this "
-        "cannot produce: a difference between the halves of the route, and a tenth narrower than "
-        "both an earlier and a later one (paired t tests on logarithms, with the animal as the "
-        "unit and Holm's adjustment over tenths, patterns and sites)."
-    )
-    return Control("fidelity", QUESTION, verdict, " ".join(sentences), methods, table, details)
+    return ControlResult(verdict, table, details)
 
 
 def _profile(findings: Findings, flights: Flights) -> pd.DataFrame:
@@ -104,20 +86,3 @@ def _rows(logs: np.ndarray) -> list[dict[str, Any]]:
         label = f"{_stretch(k)} against {_stretch(i)} and {_stretch(j)}"
         rows.append(row(logs[:, k] - logs[:, [i, j]].mean(axis=1), label, "times", chance=1, p=p))
     return rows
-
-
-def _describe(rows: list[Any]) -> str:
-    inner, halves = sorted(rows[1 : STRETCHES - 1], key=lambda r: r["estimate"]), rows[STRETCHES]
-    words = (
-        f"from the ends, journeys lay closest together at {inner[0]['comparison']} of the route, "
-        f"{estimate(inner[0])}, and furthest apart at {inner[-1]['comparison']}, "
-        f"{estimate(inner[-1])}. The second half was {estimate(halves, p='p_adjusted')} as wide as "
-        "the first."
-    )
-    if rows[-1] is halves:
-        return words
-    if rows[-1]["p_adjusted"] < ALPHA:
-        narrow, flanks = rows[-1]["comparison"].split(" against ")
-        ratio = estimate(rows[-1], p="p_adjusted")
-        return f"{words} The route narrowed at {narrow}, to {ratio} its width at {flanks}."
-    return f"{words} No stretch was clearly narrower than both an earlier and a later one."

@@ -11,8 +11,8 @@ import pandas as pd
 
 from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import KEYS, Findings
-from pilotage.analyses.controls.measures import MEASURES, SLOPES, Measure, slope_weights, trends
-from pilotage.analyses.controls.record import Control, effects, estimate
+from pilotage.analyses.controls.measures import MEASURES, Measure, slope_weights, trends
+from pilotage.analyses.controls.record import ControlResult, effects
 from pilotage.analyses.controls.statistics import (
     PERMUTATIONS,
     drawn_in,
@@ -21,25 +21,17 @@ from pilotage.analyses.controls.statistics import (
     orders,
     permutation_p,
 )
-from pilotage.analyses.prose import listing, p_value
 from pilotage.inference.seeds import stream
 from pilotage.settings import Settings
 
-QUESTION = "Is there learning?"
 TREND, SHUFFLED = "trend over animals", "against shuffled order"
-_METHODS = (
-    f"{SLOPES} The mean slope was tested against zero with the animal as the unit (two-sided t "
-    "tests, with Holm's adjustment over the measures). The trends in distance and efficiency were "
-    f"also compared with those of {PERMUTATIONS:,} random orders of each animal's journeys, with "
-    "the distances measured anew for each order (one-sided)."
-)
 
 
-def learning(findings: Findings, settings: Settings) -> Control:
+def learning(findings: Findings, settings: Settings) -> ControlResult:
     """The mean over animals of each one's trend, for every measure of learning."""
     slopes = {m: own for m in MEASURES.values() if len(own := trends(findings.journeys, m))}
     if not slopes:
-        return Control("learning", QUESTION, "too few", "No animal has two usable journeys.")
+        return ControlResult("too few")
     rows = [trend(own, measure) for measure, own in slopes.items()]
     for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
         row["p_adjusted"] = adjusted
@@ -49,11 +41,8 @@ def learning(findings: Findings, settings: Settings) -> Control:
         for row, (measure, own) in zip(rows, slopes.items(), strict=True)
         if measure.unit != "bits"
     ]
-    verdict, answer = _answer(rows, shuffled)
     table, details = effects(rows + shuffled), pd.concat(slopes.values(), ignore_index=True)
-    return Control(
-        "learning", QUESTION, verdict, answer, _METHODS, table, details, findings.journeys
-    )
+    return ControlResult(_verdict(rows), table, details, findings.journeys)
 
 
 def trend(slopes: pd.DataFrame, measure: Measure) -> dict[str, Any]:
@@ -76,23 +65,17 @@ def _shuffled_p(findings: Findings, slopes: pd.DataFrame, measure: Measure, seed
     return permutation_p(measure.direction * total)
 
 
-def _answer(rows: list[dict], shuffled: list[dict]) -> tuple[record.Verdict, str]:
-    clear = {
-        MEASURES[row["measure"]].label: row["estimate"] * MEASURES[row["measure"]].direction > 0
+def improvements(rows: list[dict[str, Any]]) -> dict[str, bool]:
+    """For each measure whose trend is clear, whether it goes the way of learning."""
+    return {
+        row["measure"]: row["estimate"] * MEASURES[row["measure"]].direction > 0
         for row in rows
         if row["p_adjusted"] < record.ALPHA
     }
-    animals = max(row["n_animals"] for row in rows)
-    verdict = record.judge(0 if any(clear.values()) else 1, animals)
-    verdict = "no" if clear and not any(clear.values()) else verdict
-    sentences = [record.opening(verdict, animals)]
-    for improved, words in ((True, "improved"), (False, "got worse")):
-        if names := [name for name, better in clear.items() if better == improved]:
-            sentences.append(f"Over {animals} animals, {listing(names)} {words}.")
-    changes = (f"{MEASURES[r['measure']].label} {estimate(r, True, 'p_adjusted')}" for r in rows)
-    sentences.append(f"Mean trends: {'; '.join(changes)}.")
-    against = (f"{p_value(r['p'])} for {MEASURES[r['measure']].label}" for r in shuffled)
-    sentences.append(f"Against shuffled orders of the same journeys, {listing(against)}.")
-    if clear and animals < record.FEW_ANIMALS:
-        sentences.append("With so few animals, the intervals lean on normally distributed slopes.")
-    return verdict, " ".join(sentences)
+
+
+def _verdict(rows: list[dict[str, Any]]) -> record.Verdict:
+    clear = improvements(rows)
+    if clear and not any(clear.values()):
+        return "no"
+    return record.judge(0 if clear else 1, max(row["n_animals"] for row in rows))

@@ -14,7 +14,6 @@ class Measure:
     """A column of learning.csv. Its `direction` is the sign of its change as an animal learns."""
 
     column: str
-    label: str
     unit: str
     direction: int = 1
     logged: bool = False
@@ -34,25 +33,16 @@ class Measure:
         return row | {"unit": f"{unit} per release".strip() if kind == "rate" else unit}
 
 
-ROUTE_GAIN = Measure("route_gain_bits", "route gain", "bits")
+ROUTE_GAIN = Measure("route_gain_bits", "bits")
 MEASURES = {
     measure.column: measure
     for measure in (
         ROUTE_GAIN,
-        Measure("mig_bits", "MIG", "bits"),
-        Measure("nearest_neighbour_m", "distance from the previous journey", "m", -1, True),
-        Measure("efficiency", "efficiency", ""),
+        Measure("mig_bits", "bits"),
+        Measure("nearest_neighbour_m", "m", -1, True),
+        Measure("efficiency", ""),
     )
 }
-SLOPES = (
-    "For each animal, route gain, marginal information gain (MIG), the logarithm of the mean "
-    "nearest-neighbour distance from its previous journey, and efficiency (beeline over distance "
-    "travelled) were regressed on release number; series under half the median length were "
-    "left out. Route gain and MIG begin at the third journey, and distance at the second. Distance "
-    "and efficiency are those of whole journeys, loops included. Among six animals or more, all "
-    "taken together, the most extreme value on either side was winsorised if it lay beyond "
-    "Tukey's outer fence (3 interquartile ranges outside the quartiles)."
-)
 
 
 def slope_weights(releases: Any) -> np.ndarray:

@@ -7,10 +7,9 @@ import pandas as pd
 
 from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import Findings
-from pilotage.analyses.controls.record import Control, effects, estimate
-from pilotage.analyses.controls.refits import METHOD, Refit, as_outcome, doubts, route_gain
+from pilotage.analyses.controls.record import ControlResult, effects
+from pilotage.analyses.controls.refits import Refit, as_outcome, route_gain
 from pilotage.analyses.controls.statistics import (
-    PERMUTATIONS,
     Pairs,
     companies,
     orders,
@@ -22,7 +21,6 @@ from pilotage.paths.flights import Flights
 from pilotage.settings import Settings
 
 NAME = "own_past"
-QUESTION = "Does an animal's own past foretell its journeys better than another's?"
 _COMPANY = 8
 
 
@@ -57,7 +55,9 @@ def score(flights: Flights, company: list[Flights], settings: Settings) -> Outco
     return as_outcome(gains=pd.DataFrame(rows, columns=["past", "route_gain_bits", "reliable"]))
 
 
-def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settings) -> Control:
+def conclude(
+    findings: Findings, done: dict[str, pd.DataFrame], settings: Settings
+) -> ControlResult:
     """Compare the true matching of animals to pasts with random ones."""
     parts, gains = [], done.get("gains", pd.DataFrame())
     for company in _companies(findings, settings) if done else []:
@@ -71,22 +71,9 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
             lead = gain[one, a] + gain[other, b] - gain[one, b] - gain[other, a]
             parts.append(Pairs(site, names, lead / 2))
     if not parts:
-        answer = "Too few animals to tell: no site has two with three usable journeys."
-        return Control(NAME, QUESTION, "too few", answer)
+        return ControlResult("too few")
     labels = {"measure": "route_gain_bits", "comparison": "own past minus another's"}
     rows = pair_effects(parts, (-np.inf, np.inf), labels | {"unit": "bits", "chance": 0})
     verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
-    answer = (
-        f"{record.opening(verdict, rows[0]['n_animals'])} Route gain changed by "
-        f"{estimate(rows[0], True, 'p')} when the two earlier journeys were the animal's own "
-        "rather than another's."
-    )
-    answer += record.reservation(verdict, rows[0]) + doubts(gains["reliable"])
-    methods = (
-        f"Within each animal's last {max(settings.last_flights, 3)} journeys, route gain was "
-        f"computed again with the two earlier journeys taken from each of up to {_COMPANY - 1} "
-        f"other animals at the site, by {METHOD}. The advantage of its own was compared with "
-        f"{PERMUTATIONS:,} random matchings of animals to pasts (one-sided); its interval is a "
-        "jackknife over animals."
-    )
-    return Control(NAME, QUESTION, verdict, answer, methods, effects(rows), gains)
+    about = {"journeys": max(settings.last_flights, 3), "others": _COMPANY - 1}
+    return ControlResult(verdict, effects(rows), gains, about=about)

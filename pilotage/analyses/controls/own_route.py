@@ -15,7 +15,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import Findings
-from pilotage.analyses.controls.record import Control, effects, estimate, number
+from pilotage.analyses.controls.record import ControlResult, effects
 from pilotage.analyses.controls.statistics import (
     PERMUTATIONS,
     Pairs,
@@ -30,12 +30,11 @@ from pilotage.paths.loops import direct_paths
 from pilotage.paths.resampling import resample
 from pilotage.settings import Settings
 
-QUESTION = "Is the route the animal's own?"
 COMPANY = 32
 _MOST_JOURNEYS = 8
 
 
-def own_route(findings: Findings, settings: Settings) -> Control:
+def own_route(findings: Findings, settings: Settings) -> ControlResult:
     """How often an animal's last journeys match each other better than they match another's."""
     count = min(settings.last_flights, _MOST_JOURNEYS)
     latest = [flights[-count:] for flights in findings.flights if len(flights) > 1]
@@ -43,28 +42,13 @@ def own_route(findings: Findings, settings: Settings) -> Control:
         _match(company, settings.seed) for company in companies(latest, COMPANY, settings.seed)
     ]
     if not parts:
-        answer = "Too few animals to tell: no site has two with repeated journeys."
-        return Control("own_route", QUESTION, "too few", answer)
+        return ControlResult("too few")
     labels = {"measure": "matched", "comparison": "by animal against crosswise", "unit": "%"}
     rows = pair_effects([pairs for pairs, _ in parts], (0, 100), labels)
     details = pd.concat([each for _, each in parts], ignore_index=True)
     verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
-    answer = (
-        f"{record.opening(verdict, rows[0]['n_animals'])} Of two animals' last journeys, those of "
-        f"the same animal were the closer match in {estimate(rows[0], p='p')} of comparisons, "
-        f"against 50% by chance. Journeys typically lay {number(details['own_m'].median())} m from "
-        f"the same animal's and {number(details['others_m'].median())} m from other animals'."
-    ) + record.reservation(verdict, rows[0])
-    methods = (
-        f"To test whether routes were individual, each animal's last {count} journeys were set "
-        f"beside those of up to {COMPANY - 1} others at its site, freed of loops and matched by "
-        "the share of the distance travelled. For every two journeys of each of two animals, we "
-        "asked whether pairing them by animal gave a smaller sum of squared distances than pairing "
-        f"them crosswise. The share of such matches was compared with {PERMUTATIONS:,} "
-        "permutations of journeys among animals, within their place in the order of release "
-        "(one-sided); its interval is a jackknife over animals."
-    )
-    return Control("own_route", QUESTION, verdict, answer, methods, effects(rows), details)
+    about = {"journeys": count, "others": COMPANY - 1}
+    return ControlResult(verdict, effects(rows), details, about=about)
 
 
 def _match(company: list[Flights], seed: int) -> tuple[Pairs, pd.DataFrame]:

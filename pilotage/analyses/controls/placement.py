@@ -8,17 +8,12 @@ from scipy.spatial.distance import cdist
 
 from pilotage.analyses.controls.findings import KEYS, Findings
 from pilotage.paths.alignment import align
-from pilotage.paths.frame import RESOLUTION, is_terminal, to_frame, to_plane
+from pilotage.paths.frame import is_terminal, to_frame, to_plane
 from pilotage.paths.loops import direct_paths
 from pilotage.paths.resampling import resample
 from pilotage.settings import Settings
 
 PLACES = 500
-SLIDING = (
-    "each animal's waypoints were slid together along its own mean route, wrapping round at the "
-    "ends to keep their spacing. Terminal waypoints, and the route within "
-    f"{RESOLUTION:.0%} of the beeline's length from the start or goal, were left out"
-)
 
 
 @dataclass(frozen=True, eq=False)

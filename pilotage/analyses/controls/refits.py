@@ -9,12 +9,9 @@ import pandas as pd
 import xarray as xr
 
 from pilotage.analyses.outcome import Outcome
-from pilotage.analyses.route import integrate_route
 from pilotage.paths.flights import Flights
 from pilotage.paths.loops import as_fitted
 from pilotage.settings import Settings
-
-METHOD = "adaptive importance sampling, checked by Pareto k"
 
 
 @dataclass(frozen=True)
@@ -35,13 +32,9 @@ def as_outcome(**tables: pd.DataFrame) -> Outcome:
 
 def route_gain(window: Flights, settings: Settings) -> tuple[float, bool]:
     """The bits of the last of three cleaned flights, and whether both integrals passed."""
+    from pilotage.analyses.route import integrate_route  # a quick control need not wait for PyMC
+
     flights = as_fitted(window, settings, known=2)
     together, apart = (integrate_route(flights, settings, route) for route in (None, [0, 0, 1]))
     bits = (together.log_evidence - apart.log_evidence) / math.log(2)
     return bits, together.reliable and apart.reliable
-
-
-def doubts(reliable: pd.Series) -> str:
-    """A sentence to end an answer with, if some of the work missed its diagnostics."""
-    missed = int((~reliable.astype(bool)).sum())
-    return f" {missed} of {len(reliable)} refits missed their diagnostics." if missed else ""

@@ -12,23 +12,18 @@ from pilotage.analyses.controls.findings import KEYS, Findings
 from pilotage.analyses.controls.groups import groups
 from pilotage.analyses.controls.learning import trend
 from pilotage.analyses.controls.measures import ROUTE_GAIN, trends
-from pilotage.analyses.controls.record import ALPHA, Control, effects, number
-from pilotage.analyses.controls.refits import METHOD, Refit, as_outcome, doubts, route_gain
-from pilotage.analyses.habit import find_habit
-from pilotage.analyses.learning import windows
+from pilotage.analyses.controls.record import ALPHA, ControlResult, effects
+from pilotage.analyses.controls.refits import Refit, as_outcome, route_gain
 from pilotage.analyses.outcome import Outcome
-from pilotage.analyses.prose import listing, p_value, span
 from pilotage.paths.flights import Flights
 from pilotage.paths.frame import RESOLUTION
 from pilotage.settings import Settings
 from pilotage.settings.routes import LogNormal, RoutePriors
 
-NAME, QUESTION = "robustness", "Do the conclusions survive other priors, resolutions and indices?"
 AS_RUN = "as run"
-SHARES = {"has_route": "verdicts on routes", "waypoints": "waypoints"}
+SHARES = ("has_route", "waypoints")
 LEAST_SHARE = 80
 """The percentage of each of `SHARES` that must stay for a conclusion to count as surviving."""
-_TESTS = {"route_gain_bits": "the trend in route gain", "groups": "its difference between groups"}
 
 
 def variants(settings: Settings, beeline: float) -> dict[str, dict[str, Any]]:
@@ -66,6 +61,9 @@ def plan(findings: Findings, settings: Settings) -> list[Refit]:
 
 def refit(flights: Flights, changes: dict[str, Any], settings: Settings) -> Outcome:
     """An animal's verdict, waypoints and route gains under changed settings."""
+    from pilotage.analyses.habit import find_habit  # a quick control need not wait for PyMC
+    from pilotage.analyses.learning import windows
+
     settings = settings.model_copy(update=changes)
     habit = find_habit(flights[-settings.last_flights :], settings)
     gains = [(release, *route_gain(own, settings)) for release, own in windows(flights).items()]
@@ -82,10 +80,12 @@ def refit(flights: Flights, changes: dict[str, Any], settings: Settings) -> Outc
     )
 
 
-def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settings) -> Control:
+def conclude(
+    findings: Findings, done: dict[str, pd.DataFrame], settings: Settings
+) -> ControlResult:
     """Set each variant's conclusions beside those of the run."""
     if not done:
-        return Control(NAME, QUESTION, "too few", "No animal has two usable journeys.")
+        return ControlResult("too few")
     labels = list(dict.fromkeys(done["routes"]["label"]))
     rows, details = _tests(findings, settings, AS_RUN), []
     for label in labels:
@@ -96,21 +96,8 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
         details.append(each := _agreement(findings, changed))
         rows += _tests(changed, settings, label) + _shares(each, label)
     table, each = effects(rows), pd.concat(details, ignore_index=True)
-    sentences, survived = _answer(table)
-    verdict: record.Verdict = "yes" if survived else "no"
-    opening = f"Yes, under all {len(labels)} variants." if survived else "Not all of them."
-    methods = (
-        f"The analysis was repeated under {len(labels)} variants ({listing(labels)}), with "
-        f"route gain by {METHOD}. A conclusion counted as surviving if the test of the trend in "
-        f"route gain, and of any difference in it between groups, gave the same answer at {ALPHA}, "
-        f"and if {LEAST_SHARE}% of the verdicts on routes were unchanged and {LEAST_SHARE}% of the "
-        f"waypoints recurred within {RESOLUTION:.0%} of the beeline's length."
-    )
-    if settings.route_model == "pinned offsets":
-        waypoints = " and waypoints" * (settings.waypoint_method == "turns")
-        sentences.append(f"Verdicts{waypoints} are free of points and index by design.")
-    answer = " ".join([opening, *sentences]) + doubts(each["reliable"])
-    return Control(NAME, QUESTION, verdict, answer, methods, table, each)
+    verdict: record.Verdict = "no" if any(lapses(table).values()) else "yes"
+    return ControlResult(verdict, table, each, about={"variants": labels})
 
 
 def _tests(findings: Findings, settings: Settings, label: str) -> list[dict[str, Any]]:
@@ -151,27 +138,16 @@ def _shares(each: pd.DataFrame, label: str) -> list[dict[str, Any]]:
     return [common | {"measure": name, "estimate": 100 * share} for name, share in shares.items()]
 
 
-def _answer(table: pd.DataFrame) -> tuple[list[str], bool]:
-    sentences, survived = [], True
+def lapses(table: pd.DataFrame) -> dict[str, list[str]]:
+    """For each conclusion that could be checked, the variants that it does not survive."""
+    found = {}
     for measure, rows in table.groupby("measure", sort=False):
         if measure in SHARES:
             broken = rows["estimate"] < LEAST_SHARE
-            words = f"{span(rows['estimate'], number)}% of {SHARES[str(measure)]} were unchanged"
         elif rows["p"].notna().all():
-            found = (rows["p"] < ALPHA) * np.where(rows["estimate"] < 0, -1, 1)
-            broken, first = found != found.iloc[0], rows.iloc[0]
-            words = f"{_TESTS[str(measure)]} was "
-            if np.isfinite(first["estimate"]):
-                words += (
-                    f"{span(rows['estimate'], lambda v: number(v, True))} {first['unit']}, and "
-                )
-            words += f"{'clear' if found.iloc[0] else 'not clear'} as run ({p_value(first['p'])})"
-            words += "" if broken.any() else " and in every variant"
+            answers = (rows["p"] < ALPHA) * np.where(rows["estimate"] < 0, -1, 1)
+            broken = answers != answers.iloc[0]
         else:
             continue
-        if broken.any():
-            survived = False
-            lapse = f"under {LEAST_SHARE}%" if measure in SHARES else "otherwise"
-            words += f", but {lapse} with {listing(rows.loc[broken, 'comparison'])}"
-        sentences.append(f"{words[0].upper()}{words[1:]}.")
-    return sentences, survived
+        found[str(measure)] = list(rows.loc[broken, "comparison"])
+    return found

@@ -8,42 +8,28 @@ import pandas as pd
 from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import Findings
 from pilotage.analyses.controls.own_route import COMPANY
-from pilotage.analyses.controls.placement import PLACES, SLIDING, Course, courses
-from pilotage.analyses.controls.record import Control, effects, estimate, number
+from pilotage.analyses.controls.placement import PLACES, Course, courses
+from pilotage.analyses.controls.record import ControlResult, effects
 from pilotage.analyses.controls.statistics import PERMUTATIONS, Pairs, companies, pair_effects
 from pilotage.inference.seeds import stream
 from pilotage.paths.frame import RESOLUTION
 from pilotage.paths.vectors import norm
 from pilotage.settings import Settings
 
-NAME, QUESTION = "shared_waypoints", "Do animals share waypoints more than chance?"
-_METHODS = (
-    f"Sharing of waypoints was the share of one animal's waypoints within {RESOLUTION:.0%} of the "
-    f"beeline's length of another's, averaged over pairs (each animal with up to {COMPANY - 1} "
-    f"others at its site). It was compared with {PERMUTATIONS:,} random placements (one-sided), in "
-    f"which {SLIDING}. Its interval is a jackknife over animals."
-)
+NAME = "shared_waypoints"
 
 
-def shared_waypoints(findings: Findings, settings: Settings) -> Control:
+def shared_waypoints(findings: Findings, settings: Settings) -> ControlResult:
     """Whether waypoints coincide more often than the overlap of the routes explains."""
     found = courses(findings, settings)
     parts = [_share(company, settings.seed) for company in companies(found, COMPANY, settings.seed)]
     if not parts:
-        answer = "Too few animals to tell: no site has two with waypoints away from the ends."
-        return Control(NAME, QUESTION, "too few", answer)
+        return ControlResult("too few")
     labels = {"measure": "shared", "comparison": "against waypoints slid along routes", "unit": "%"}
     rows = pair_effects(parts, (0, 100), labels)
-    animals = rows[0]["n_animals"]
-    verdict = record.judge(rows[0]["p"], animals)
-    answer = (
-        f"{record.opening(verdict, animals)} Among the {animals} animals with waypoints, "
-        f"{estimate(rows[0], p='p')} of one animal's lay within {RESOLUTION:.0%} of the beeline's "
-        f"length of another's, against {number(rows[0]['chance'])}% for waypoints placed at random "
-        "on the same routes."
-    ) + record.reservation(verdict, rows[0])
+    verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
     details = pd.concat([part.by_animal() for part in parts], ignore_index=True)
-    return Control(NAME, QUESTION, verdict, answer, _METHODS, effects(rows), details)
+    return ControlResult(verdict, effects(rows), details)
 
 
 def _share(company: list[Course], seed: int) -> Pairs:

@@ -14,16 +14,15 @@ from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import KEYS, Findings
 from pilotage.analyses.controls.learning import SHUFFLED
 from pilotage.analyses.controls.measures import ROUTE_GAIN, slope_weights
-from pilotage.analyses.controls.record import Control, effects, estimate, number
-from pilotage.analyses.controls.refits import METHOD, Refit, as_outcome, doubts, route_gain
+from pilotage.analyses.controls.record import ControlResult, effects
+from pilotage.analyses.controls.refits import Refit, as_outcome, route_gain
 from pilotage.analyses.controls.statistics import PERMUTATIONS, drawn_in, mean_effect, permutation_p
 from pilotage.analyses.outcome import Outcome
-from pilotage.analyses.prose import p_value
 from pilotage.inference.seeds import stream
 from pilotage.paths.flights import Flights
 from pilotage.settings import Settings
 
-NAME, QUESTION = "shuffled_order", "Does route gain rise more than in shuffled orders?"
+NAME = "shuffled_order"
 
 
 def plan(findings: Findings, settings: Settings) -> list[Refit]:
@@ -49,10 +48,12 @@ def shuffle(flights: Flights, count: int, settings: Settings) -> Outcome:
     return as_outcome(slopes=pd.DataFrame(rows, columns=["order", "slope", "reliable"]))
 
 
-def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settings) -> Control:
+def conclude(
+    findings: Findings, done: dict[str, pd.DataFrame], settings: Settings
+) -> ControlResult:
     """Compare the mean slope with those of random combinations of the animals' orders."""
     if not done:
-        return Control(NAME, QUESTION, "too few", "No animal has four usable journeys.")
+        return ControlResult("too few")
     slopes = done["slopes"]
     true, total = slopes[slopes["order"] == 0], np.zeros((PERMUTATIONS + 1, 2))
     sites = true["animal"].value_counts()
@@ -64,16 +65,5 @@ def conclude(findings: Findings, done: dict[str, pd.DataFrame], settings: Settin
     row = ROUTE_GAIN.describe(mean_effect(drawn_in(true["slope"]), true["animal"]))
     row |= {"comparison": SHUFFLED, "chance": 0.0, "p": permutation_p(total[:, 1])}
     verdict = record.judge(row["p"], len(sites))
-    low, high = (number(value, True) for value in np.quantile(total[1:, 0], [0.025, 0.975]))
-    answer = (
-        f"{record.opening(verdict, len(sites))} Route gain changed by {estimate(row, True)}, where "
-        f"95% of shuffled orders gave {low} to {high} (by ranks, {p_value(row['p'])})."
-    )
-    answer += record.reservation(verdict, row) + doubts(slopes["reliable"])
-    methods = (
-        f"Route gain was computed anew, by {METHOD}, for {settings.shuffles} random orders of each "
-        "animal's journeys, so that the null distribution kept the overlap of successive windows. "
-        "Each animal's slope was ranked among its shuffled ones, and the mean rank was compared "
-        f"with {PERMUTATIONS:,} random combinations of the animals' orders (one-sided)."
-    )
-    return Control(NAME, QUESTION, verdict, answer, methods, effects([row]), slopes)
+    about = {"shuffled_range": np.quantile(total[1:, 0], [0.025, 0.975])}
+    return ControlResult(verdict, effects([row]), slopes, about=about)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from pilotage.analyses.cues.results import EVERY_LAYOUT, PRIOR, RECONSTRUCTION, CueTables
-from pilotage.analyses.prose import probability
 from pilotage.report.cues.wording import idle_grids, ranked_models
 from pilotage.report.fits.wording import fit_cautions
+from pilotage.report.prose import probability
 
 _MISFIT, _MOST_MCSE = 0.01, 0.3
 

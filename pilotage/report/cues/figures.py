@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 
 from pilotage.analyses.cues.results import PRIOR, CueTables
 from pilotage.analyses.cues.strategy import by_distance
-from pilotage.analyses.prose import probability
 from pilotage.report.cues.arrays import (
     best_model,
     marked,
     observed,
     shown,
 )
+from pilotage.report.prose import probability
 from pilotage.report.style import (
     BLUE,
     GREY,

@@ -5,8 +5,8 @@ from typing import Any
 
 from pilotage.analyses.cues.results import CLEAR, RECONSTRUCTION, CueTables
 from pilotage.analyses.cues.strategy import ALL, by_distance
-from pilotage.analyses.prose import count, listing, probability
 from pilotage.report.fits.wording import sampling_methods
+from pilotage.report.prose import count, listing, probability
 
 _VERDICTS = (
     (CLEAR, "{} is used"),

@@ -6,10 +6,10 @@ from functools import partial
 import pandas as pd
 import xarray as xr
 
-from pilotage.analyses.prose import count
 from pilotage.inference.diagnostics import LEAST_ESS, MOST_R_HAT
 from pilotage.report.fits.figures import plot_chains, worst_first
 from pilotage.report.page import Block, Plot, Table
+from pilotage.report.prose import count
 
 MOST_FITS = 3
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from pilotage.analyses.prose import count, listing
 from pilotage.inference.diagnostics import LEAST_ESS, MOST_R_HAT
+from pilotage.report.prose import count, listing
 from pilotage.settings.sampling import SamplingSettings
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from pilotage.analyses.prose import count, figures
 from pilotage.report.fits.wording import failure_cautions, fit_cautions, sampling_methods
+from pilotage.report.prose import count, figures
 from pilotage.report.results import Forecasts
 from pilotage.report.tracks import wording as track_wording
 

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from pilotage.analyses.prose import metres, number, seconds
 from pilotage.data.tracks import Tracks
 from pilotage.report.maps import outlines
 from pilotage.report.maps.underlay import visible
+from pilotage.report.prose import metres, number, seconds
 from pilotage.report.results import Key, label
 from pilotage.report.style import RELEASES
 from pilotage.report.tracks.wording import FATES, short_names

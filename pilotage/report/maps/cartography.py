@@ -14,9 +14,9 @@ from matplotlib.colors import Normalize
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from pilotage.analyses.prose import metres
 from pilotage.data.tracks import Tracks
 from pilotage.report.maps.underlay import visible
+from pilotage.report.prose import metres
 from pilotage.report.style import DASHED, INK, PALE, RED, RELEASES, Look, literal, whole
 
 HALO = [patheffects.withStroke(linewidth=2, foreground="white")]

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pilotage.analyses.controls.measures import MEASURES
 from pilotage.analyses.controls.statistics import drawn_in
-from pilotage.analyses.prose import count, listing, span
+from pilotage.report.controls.phrases import LABELS
 from pilotage.report.fits.wording import failure_cautions, fit_cautions
+from pilotage.report.prose import count, listing, span
 from pilotage.report.results import Routes, keys, label, labels, ranked
 from pilotage.report.tracks import wording as track_wording
 
@@ -84,7 +84,7 @@ def _outliers(results: Routes) -> Iterator[str]:
     extreme = defaultdict(list)
     for measure, own in control.details.groupby("measure", sort=False):
         for key in keys(own[drawn_in(own["slope"]) != own["slope"]]):
-            extreme[label(results.tracks, key)].append(MEASURES[str(measure)].label)
+            extreme[label(results.tracks, key)].append(LABELS[str(measure)])
     for name, measures in extreme.items():
         yield (
             f"The trend of {name} in {listing(measures)} lies far from the other animals', and "

@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from pilotage.analyses.prose import number, span
 from pilotage.errors import InputError
+from pilotage.report.controls.figures import control_plots
 from pilotage.report.fits.section import MOST_FITS, failure_table, fit_section
 from pilotage.report.maps import figures as map_figures
 from pilotage.report.origins import origin_lines
 from pilotage.report.page import Block, Chapter, Heading, Plot, Table, Widget
+from pilotage.report.prose import number, span
 from pilotage.report.results import (
     Routes,
     case_study,
@@ -23,7 +24,6 @@ from pilotage.report.results import (
 )
 from pilotage.report.routes import figures as route_figures
 from pilotage.report.routes.cautions import cautions
-from pilotage.report.routes.control_figures import control_plots
 from pilotage.report.routes.gallery import MOST_ROUTES, plot_route_gallery
 from pilotage.report.routes.map_data import map_data
 from pilotage.report.routes.methods import drawn_route, methods

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
 
-from pilotage.analyses.prose import number
 from pilotage.errors import InputError
 from pilotage.report.maps import cartography as draw
+from pilotage.report.prose import number
 from pilotage.report.results import Routes, by_animal, label, ranked, spread
 from pilotage.report.style import COLUMN, GREY, INK, PAGE, SKY, literal, panels, styled
 

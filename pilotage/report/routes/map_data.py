@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pilotage.analyses.prose import count, metres, number
 from pilotage.report.maps.atlas import Atlas
+from pilotage.report.prose import count, metres, number
 from pilotage.report.results import (
     Routes,
     by_animal,

@@ -1,8 +1,8 @@
 """The methods of a study of routes, written from its settings."""
 
-from pilotage.analyses.controls import record
-from pilotage.analyses.prose import figures, listing, metres
+from pilotage.report.controls import record
 from pilotage.report.fits.wording import sampling_methods
+from pilotage.report.prose import figures, listing, metres
 from pilotage.report.results import Routes
 from pilotage.report.tracks import wording as track_wording
 from pilotage.settings import Settings

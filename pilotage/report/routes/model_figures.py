@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
 from pilotage.analyses.prediction import predict_flight
-from pilotage.analyses.prose import figures
 from pilotage.inference.seeds import stream
 from pilotage.models.matern.process import draw_flights
 from pilotage.report.fits.figures import by_name, kde
 from pilotage.report.maps import cartography as draw
+from pilotage.report.prose import figures
 from pilotage.report.routes.methods import PARAMETERS
 from pilotage.report.style import (
     GREY,

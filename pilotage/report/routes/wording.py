@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from pilotage.analyses.controls.record import Control
-from pilotage.analyses.prose import count, figures, metres, number, sentences, span
+from pilotage.report.controls.record import Control
+from pilotage.report.prose import count, figures, metres, number, sentences, span
 from pilotage.report.results import Routes, keys, labels, ranked
 from pilotage.report.tracks import wording as track_wording
 

@@ -8,11 +8,11 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from pilotage.analyses.prose import count, listing, metres, number, seconds, span
 from pilotage.data.cleaning.rests import RADIUS
 from pilotage.data.cleaning.trimming import ARRIVAL
 from pilotage.data.problems import Problem, condensed
 from pilotage.data.tracks import Tracks
+from pilotage.report.prose import count, listing, metres, number, seconds, span
 from pilotage.report.results import keys, label
 from pilotage.settings.tracks import TrackSettings
 

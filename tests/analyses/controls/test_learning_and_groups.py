@@ -9,6 +9,7 @@ from pilotage.analyses.controls.learning import learning
 from pilotage.analyses.controls.statistics import drawn_in
 from pilotage.errors import InputError
 from pilotage.settings import Settings
+from pilotage.study.control_registry import worded
 
 SETTINGS = Settings()
 
@@ -75,7 +76,7 @@ def test_getting_worse_is_not_learning(mixed):
     noise = np.random.default_rng(0).normal(size=len(steady.learning))
     control = learning(with_gains(steady, noise - steady.learning["release"]), SETTINGS)
     assert control.verdict == "no"
-    assert "route gain got worse" in control.answer
+    assert "route gain got worse" in worded("learning", control, SETTINGS).answer
 
 
 def test_overlapping_windows_do_not_make_a_trend(mixed):
@@ -94,7 +95,7 @@ def test_two_animals_are_too_few_but_their_own_change_is_tested(mixed):
     control = learning(only(mixed, lambda a: a in ("a01", "a02")), SETTINGS)
     assert control.verdict == "too few"
     assert control.table["lower"].isna().all()
-    assert "nan" not in control.answer
+    assert "nan" not in worded("learning", control, SETTINGS).answer
     assert row(control, "nearest_neighbour_m", "against shuffled order")["p"] < 0.05
 
 
@@ -116,7 +117,7 @@ def test_a_group_that_was_followed_for_longer_is_compared_on_the_same_releases(m
     plateau = with_gains(mixed, 10.0 * table["release"].clip(1, 4) + rng.normal(size=len(table)))
     cut = replace(plateau, flights=[f[:4] if f.animal[0] == "a" else f for f in mixed.flights])
     control = groups(cut, SETTINGS)
-    assert "releases 1 to 4" in control.methods
+    assert "releases 1 to 4" in worded("groups", control, SETTINGS).methods
     assert row(control, "route_gain_bits", "rate: in b")["estimate"] == pytest.approx(10, abs=0.5)
 
 
@@ -125,7 +126,7 @@ def test_a_difference_between_sites_is_not_put_down_to_groups(simulated):
     table, rng = study.learning, np.random.default_rng(3)
     study = with_gains(study, 9 * table["release"] * (table["site"] == "east") + rng.random(80))
     confounded = groups(study, SETTINGS)
-    assert "cannot be told from one between sites" in confounded.answer
+    assert "cannot be told from one between sites" in worded("groups", confounded, SETTINGS).answer
     lopsided = (table["animal"].str[1:].astype(int) > 2) == (table["site"] == "east")
     adjusted = groups(labelled(study, group=np.where(lopsided, "x", "y")), SETTINGS)
     assert abs(row(adjusted, "route_gain_bits", "rate: of y minus x")["estimate"]) < 0.3
@@ -135,7 +136,7 @@ def test_a_difference_between_sites_is_not_put_down_to_groups(simulated):
 def test_small_groups_and_unlabelled_animals_are_named(mixed):
     animal = mixed.tracks.journeys["animal"]
     names = animal.map({"a01": "rare", "a02": ""}).fillna(animal.str[0])
-    answer = groups(labelled(mixed, group=names), SETTINGS).answer
+    answer = worded("groups", groups(labelled(mixed, group=names), SETTINGS), SETTINGS).answer
     assert "for want of animals: rare" in answer
     assert "left out: 1" in answer
     assert groups(labelled(mixed, group=animal == "a01"), SETTINGS).verdict == "too few"

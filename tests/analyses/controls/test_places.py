@@ -17,6 +17,7 @@ from pilotage.analyses.controls.shared_waypoints import shared_waypoints
 from pilotage.errors import InputError
 from pilotage.paths.frame import to_plane
 from pilotage.settings import Settings
+from pilotage.study.control_registry import worded
 
 SETTINGS = Settings()
 
@@ -70,7 +71,7 @@ def test_one_animal_is_too_few_for_anything(individuals):
     for control in (own_route, fidelity, shared_waypoints):
         found = control(alone, SETTINGS)
         assert found.verdict == "too few"
-        assert "nan" not in found.answer
+        assert "nan" not in worded(control.__name__, found, SETTINGS).answer
 
 
 def test_fidelity_finds_a_narrowing_but_not_the_pinned_ends(simulated):
@@ -118,7 +119,7 @@ def test_the_kind_of_feature_at_the_turns_is_singled_out(individuals, mapped):
     assert (each["polygons"] == 0).all()
     np.testing.assert_allclose(each["lines"], shapely.distance(shapely.points(turns), road), atol=2)
     by_kind = mapped(individuals, {"road": road, "wood": woods}, features_by="kind")
-    assert "kind = wood" in features(individuals, by_kind).answer
+    assert "kind = wood" in worded("features", features(individuals, by_kind), by_kind).answer
 
 
 def test_animals_that_share_waypoints_are_one_coincidence(followers, mapped):

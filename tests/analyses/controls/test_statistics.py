@@ -5,7 +5,6 @@ import pytest
 from scipy import linalg, stats
 from statsmodels.stats.multitest import multipletests
 
-from pilotage.analyses.controls.record import Control, estimate, methods
 from pilotage.analyses.controls.statistics import LinearFit, companies, holm, mean_effect
 
 
@@ -66,11 +65,3 @@ def test_companies_are_bounded_keep_to_a_site_and_ignore_the_order_of_input():
     assert sorted(map(len, found)) == [23, 23, 24]
     assert len({a.animal for company in found for a in company}) == 70
     assert list(companies(animals[::-1], 32, 0)) == found
-
-
-def test_phrases():
-    row = {"estimate": 1.04, "lower": -0.0123, "upper": 1234.5, "unit": "m", "p": 0.0449}
-    assert estimate(row, True, "p") == "+1.0 m (95% CI -0.012 to +1234; p = 0.045)"
-    assert estimate(row | {"lower": np.nan, "unit": "%"}) == "1.0%"
-    texts = ["Both at 0.05. One.", "", "Both at 0.05. Two."]
-    assert methods(Control("", "", "yes", "", t) for t in texts) == ["Both at 0.05. One.", "Two."]

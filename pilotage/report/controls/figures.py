@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from pilotage.analyses.controls.measures import MEASURES, ROUTE_GAIN, Measure
-from pilotage.analyses.controls.record import Control
 from pilotage.errors import InputError
+from pilotage.report.controls.phrases import LABELS
+from pilotage.report.controls.record import Control
 from pilotage.report.page import Plot
 from pilotage.report.style import (
     BLUE,
@@ -52,7 +53,7 @@ def plot_control(control: Control, axes: Any = None, *, measure: str | None = No
     -------
     matplotlib.figure.Figure
     """
-    if control.table.empty:
+    if control.table.empty or control.name not in _FIGURES:
         raise InputError(f"there is nothing to draw. {control}")
     if measure is not None:
         if measure not in set(control.table["measure"]):
@@ -64,7 +65,7 @@ def plot_control(control: Control, axes: Any = None, *, measure: str | None = No
 
 def control_plots(control: Control) -> list[Plot]:
     """A control's figure with its caption, if it has any effects to draw."""
-    if control.table.empty:
+    if control.table.empty or control.name not in _FIGURES:
         return []
     caption = _FIGURES[control.name][1]
     return [Plot(f"control_{control.name}", partial(plot_control, control), caption)]
@@ -79,7 +80,7 @@ def _measures(control: Control) -> list[Measure]:
 
 
 def _name(measure: Measure) -> str:
-    name = _SHORT.get(measure.column, measure.label)
+    name = _SHORT.get(measure.column, LABELS[measure.column])
     return name[0].upper() + name[1:]
 
 

@@ -1,0 +1,1 @@
+"""The questions, answers, methods and figures of the controls."""
