@@ -75,7 +75,7 @@ def calibrate(studies, flights=3, points=100, *, ragged=False, nuts=True, settin
         else:
             integral = integrate_route(data, settings)
             values = route_target(data, settings).constrain(integral.resample(rng, DRAWS))
-            draws, passed = np.column_stack([values[n] for n in HYPERPARAMETERS]), integral.reliable
+            draws, passed = np.column_stack([values[n] for n in HYPERPARAMETERS]), integral.precise
         rows.append([*ranks(rng, data, hyper, midway, draws), passed])
     return pd.DataFrame(rows, columns=[*QUANTITIES, "passed"])
 

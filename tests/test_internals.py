@@ -76,6 +76,7 @@ def test_that_file_loads_whatever_the_libraries_hold():
     assert subprocess.run([sys.executable, "-c", code], cwd=SOURCE.parent).returncode == 0
 
 
+@pytest.mark.slow
 def test_other_versions_take_nutpies_compiler_and_give_the_same_draws(monkeypatch):
     settings = resolve()
     first, second = (route_data(model_flights(n), settings.route_priors) for n in (2, 3))
@@ -98,7 +99,7 @@ def test_other_versions_take_nutpies_compiler_and_give_the_same_draws(monkeypatc
 
     fit = sample(public, "fit", settings)
     assert fit.identical(sample(usual, "fit", settings))
-    one, other = (integrate(each, np.random.default_rng(0)) for each in (usual, public))
+    one, other = (integrate(each, np.random.default_rng(0), settings) for each in (usual, public))
     assert one.log_evidence == other.log_evidence
     assert one.log_evidence == pytest.approx(fit.attrs["log_evidence"], abs=0.3)
     np.testing.assert_equal(public.constrain(one.points[:3]), usual.constrain(one.points[:3]))

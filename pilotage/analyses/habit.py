@@ -42,12 +42,12 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
     wanted = has_route or not settings.withhold_waypoints
 
     draws, averaged = averaging_draws(resampled, fit, settings)
-    band, reliable = habitual_route(fit), evidence.reliable and averaged
+    band, precise = habitual_route(fit), evidence.precise and averaged
     if settings.waypoint_method == "turns":
         turns = find_turns(flights, settings, PAST_THE_STOP, stability=wanted)
         turns.table.insert(1, "t", _index_at(resampled, turns.passes))
         steps = _by_information(turns.table, resampled, draws)
-        reliable &= turns.reliable
+        precise &= turns.precise
         band = _along(band, turns.route) if has_route else band
     else:
         steps = find_picks(resampled, draws, settings, stability=wanted)
@@ -60,7 +60,7 @@ def find_habit(flights: Flights, settings: Settings) -> Outcome:
         "route_bits": evidence.bits,
         "route_bits_mcse": evidence.mcse,
         "has_route": has_route,
-        "reliable": reliable,
+        "reliable": precise and bool(fit.attrs["converged"]),
         "route_model": settings.route_model,
         "waypoint_model": settings.waypoint_method,
     }

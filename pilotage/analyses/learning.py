@@ -45,8 +45,7 @@ def information_gain(window: Flights, settings: Settings) -> Outcome:
         "route_gain_mcse": math.hypot(error, apart.mcse) / math.log(2),
         "nearest_neighbour_m": nearest_neighbour([window.xy[-1]], [window.xy[-2]]).item(),
         "pareto_k": max(integral.pareto_k for integral in (earlier, new, apart)),
-        "converged": bool(fit.attrs["converged"])
-        and all(z.reliable for z in (earlier, new, apart)),
+        "converged": bool(fit.attrs["converged"]) and all(z.precise for z in (earlier, new, apart)),
     }
     return Outcome({fit.attrs["name"]: fit}, {"learning": xr.Dataset(row)})
 

@@ -65,4 +65,4 @@ def integrate_route(
 ) -> Integral:
     """The evidence for resampled flights without NUTS; ``route`` says which of them share one."""
     rng = stream(settings.seed, fit_name(flights, f"routes {route} of releases"))
-    return integrate(route_target(flights, settings, route), rng)
+    return integrate(route_target(flights, settings, route), rng, settings)

@@ -26,11 +26,11 @@ _BOW_LEVEL = 0.01  # of the test that flights of one bow keep to one side
 
 
 class RouteBits(NamedTuple):
-    """A log2 Bayes factor, its Monte Carlo error, and whether the integrals passed their checks."""
+    """A log2 Bayes factor, its Monte Carlo error, and whether the integrals were precise."""
 
     bits: float
     mcse: float
-    reliable: bool
+    precise: bool
 
 
 def route_bits(flights: Flights, settings: Settings) -> RouteBits:
@@ -49,10 +49,11 @@ def route_bits(flights: Flights, settings: Settings) -> RouteBits:
 
     def evidence(some: np.ndarray, odds: float) -> RouteBits:
         data = (offset_data(some, flights.length, settings.route_priors, s) for s in (True, False))
-        shared, apart = (integrate(target(build_offset_model, arrays), rng) for arrays in data)
+        targets = (target(build_offset_model, arrays) for arrays in data)
+        shared, apart = (integrate(posterior, rng, settings) for posterior in targets)
         nats = shared.log_evidence - apart.log_evidence + np.log(odds)
         bits, mcse = nats / np.log(2), np.hypot(shared.mcse, apart.mcse) / np.log(2)
-        return RouteBits(min(bits, _bow_limit(some)), mcse, shared.reliable and apart.reliable)
+        return RouteBits(min(bits, _bow_limit(some)), mcse, shared.precise and apart.precise)
 
     everyone, others = evidence(offsets, 1), _without_stray(offsets)
     if others is None:
@@ -96,5 +97,4 @@ def published_route_bits(flights: Flights, fit: xr.DataTree, settings: Settings)
     apart = integrate_route(flights, settings, range(len(flights)))
     nats = fit.attrs["log_evidence"] - apart.log_evidence
     mcse = np.hypot(fit.attrs["log_evidence_mcse"], apart.mcse)
-    reliable = bool(fit.attrs["converged"]) and apart.reliable
-    return RouteBits(nats / np.log(2), mcse / np.log(2), reliable)
+    return RouteBits(nats / np.log(2), mcse / np.log(2), apart.precise)

@@ -24,7 +24,7 @@ from pilotage.settings.tracks import TrackSettings
 from pilotage.settings.waypoints import WaypointSettings
 
 _COMMON = (ReportSettings, SamplingSettings, RunSettings)
-_EFFORT = ("chains", "tune", "draws", "reruns")
+_EFFORT = ("chains", "tune", "draws", "reruns", "evidence_tolerance", "evidence_climbs")
 _inputs = click.argument("inputs", nargs=-1, required=True, type=Path, metavar="INPUT...")
 _folder = click.argument("folder", type=Path, metavar="DIR")
 _out = click.option(

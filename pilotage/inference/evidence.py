@@ -10,6 +10,9 @@ from scipy.special import expit
 from pilotage.inference.proposal import Mixture
 from pilotage.inference.ridges import trace_ridges
 from pilotage.inference.target import Target
+from pilotage.settings.routes import RouteSettings
+
+_BATCHES = (500, 500, 500, 1000, 1000, 2000, 4000, 8000)  # draws; the first batch only adapts
 
 
 def bridge(
@@ -46,18 +49,18 @@ def bridge(
 
 @dataclass(frozen=True)
 class Integral:
-    """An importance-sampling estimate, with its points (draw, size) and their weights."""
+    """An importance-sampling estimate, with its points (draw, size) and their weights.
+
+    It is ``precise`` if its error is within the tolerance, and the weights' tail is light enough
+    to trust that error.
+    """
 
     log_evidence: float
     mcse: float
     pareto_k: float
+    precise: bool
     points: np.ndarray
     weights: np.ndarray
-
-    @property
-    def reliable(self) -> bool:
-        """Whether the weights' tail is light enough to trust the estimate and its error."""
-        return self.pareto_k <= good_k(len(self.weights))
 
     def resample(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Equally weighted posterior draws (count, size), for `Target.constrain`."""
@@ -66,31 +69,26 @@ class Integral:
         return self.points[rng.permutation(chosen)]
 
 
-def integrate(
-    target: Target,
-    rng: np.random.Generator,
-    *,
-    draws: int = 500,
-    tolerance: float = 0.08,
-) -> Integral:
+def integrate(target: Target, rng: np.random.Generator, settings: RouteSettings) -> Integral:
     """Adaptive importance sampling, for a few parameters whose draws are not needed from NUTS.
 
-    It starts from Student-t densities along the modes and ridges, adapts that mixture to its own
-    weighted draws, and ends with a fresh batch of ``draws`` or more, whose error is within
-    ``tolerance`` nats and whose Pareto k passes.
+    It starts from Student-t densities along the modes and ridges, and adapts that mixture to its
+    own weighted draws. It ends with the first fresh batch that is precise, or else with the last.
     """
-    proposal = trace_ridges(target, rng)
-    for batch, effort in enumerate((1, 1, 1, 2, 2, 4, 8, 16)):
-        points = proposal.draw(rng, int(effort * draws))
+    proposal = trace_ridges(target, rng, settings.evidence_climbs)
+    for batch, draws in enumerate(_BATCHES):
+        points = proposal.draw(rng, draws)
         log_weights = target.log_density(points)[0] - proposal.log_density(points)
         weights = np.exp(log_weights - log_weights.max())
-        mcse = float(weights.std() / weights.mean() / np.sqrt(len(weights)))
-        if batch and mcse <= tolerance and pareto_k(weights) <= good_k(len(weights)):
+        mcse = float(weights.std() / weights.mean() / np.sqrt(draws))
+        within_tolerance = batch > 0 and mcse <= settings.evidence_tolerance
+        precise = within_tolerance and bool(pareto_k(weights) <= good_k(draws))
+        if precise:
             break
         for _ in range(2):
             proposal = proposal.refit(points, weights)
     log_evidence = float(log_weights.max() + np.log(weights.mean()))
-    return Integral(log_evidence, mcse, pareto_k(weights), points, weights / weights.sum())
+    return Integral(log_evidence, mcse, pareto_k(weights), precise, points, weights / weights.sum())
 
 
 def pareto_k(weights: np.ndarray) -> float:

@@ -54,3 +54,7 @@ class RouteSettings(Section):
     """Use the method of Mann et al. (2011): time index, 100 points, waypoints as picked."""
     route_priors: RoutePriors = RoutePriors()
     """Priors of the route model."""
+    evidence_tolerance: float = Field(0.08, gt=0)
+    """The largest Monte Carlo error, in nats, of an evidence found by importance sampling."""
+    evidence_climbs: int = Field(12, ge=2, le=1000)
+    """Searches for the posterior's modes, from scattered starts, before importance sampling."""

@@ -85,5 +85,4 @@ def _rows(tracks: Tracks, flights: Flights, done: Finished | None) -> dict[str, 
         xy = rows[name][["x", "y"]].to_numpy(float)
         rows[name] = rows[name].assign(**tracks.coordinates(flights.site, xy))
     route |= scalars(found["summary"]) | {"n_waypoints": len(rows["waypoints"]), "note": ""}
-    route["reliable"] = bool(route["reliable"] and done.diagnostics["converged"].iloc[0])
     return rows | {"routes": pd.DataFrame([route])}

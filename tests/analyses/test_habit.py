@@ -96,6 +96,12 @@ def test_planted_waypoints_are_found(how):
     assert right >= 0.9 * max(found, planted)
 
 
+@pytest.mark.parametrize("change", [{"evidence_tolerance": 1e-4}, {"draws": 20, "reruns": 0}])
+def test_an_imprecise_integral_or_an_unconverged_fit_is_not_reliable(bird, change):
+    summary = find_habit(bird[0], resolve(route_threshold=1000, **change)).results["summary"]
+    assert not summary.reliable
+
+
 def test_waypoints_are_placed_ranked_and_stable(bird, habit):
     found, trace = waypoints(habit), habit["trace"].to_dataframe()
     misses = cdist(found[["x", "y"]], bird[1])

@@ -50,12 +50,19 @@ def test_the_stated_errors_are_the_real_ones():
     y, rng = [3.0, 2.5], np.random.default_rng(0)
     fits = [sample(posterior(y), "fit", resolve(seed=seed)).attrs for seed in range(40)]
     bridged = [(fit["log_evidence"] - exact(y)) / fit["log_evidence_mcse"] for fit in fits]
-    weighted = [
-        (z.log_evidence - exact(y)) / z.mcse for z in (integrate(posterior(y), rng) for _ in fits)
-    ]
+    integrals = [integrate(posterior(y), rng, resolve()) for _ in fits]
+    weighted = [(z.log_evidence - exact(y)) / z.mcse for z in integrals]
     for scores in (bridged, weighted):
         assert abs(np.mean(scores)) < 0.6
         assert 0.6 < np.std(scores) < 1.5
+
+
+@pytest.mark.parametrize(("tolerance", "reached"), [(0.01, True), (0.0001, False)])
+def test_an_integral_is_precise_only_within_its_tolerance(tolerance, reached):
+    settings = resolve(evidence_tolerance=tolerance)
+    integral = integrate(posterior([1.0]), np.random.default_rng(0), settings)
+    assert integral.pareto_k < 0.5
+    assert (integral.mcse <= tolerance) == integral.precise == reached
 
 
 def test_a_seed_gives_the_same_draws_on_any_number_of_cores():

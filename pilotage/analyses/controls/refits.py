@@ -37,4 +37,4 @@ def route_gain(window: Flights, settings: Settings) -> tuple[float, bool]:
     flights = as_fitted(window, settings, known=2)
     together, apart = (integrate_route(flights, settings, route) for route in (None, [0, 0, 1]))
     bits = (together.log_evidence - apart.log_evidence) / math.log(2)
-    return bits, together.reliable and apart.reliable
+    return bits, together.precise and apart.precise

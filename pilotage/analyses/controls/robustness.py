@@ -68,8 +68,7 @@ def refit(flights: Flights, changes: dict[str, Any], settings: Settings) -> Outc
     habit = find_habit(flights[-settings.last_flights :], settings)
     gains = [(release, *route_gain(own, settings)) for release, own in windows(flights).items()]
     route = {name: habit.results["summary"][name].item() for name in ("route_bits", "has_route")}
-    checks = [fit.attrs["converged"] for fit in habit.fits.values()] + [ok for *_, ok in gains]
-    route["reliable"] = bool(habit.results["summary"]["reliable"]) and all(checks)
+    route["reliable"] = bool(habit.results["summary"]["reliable"]) and all(ok for *_, ok in gains)
     waypoints = habit.results["waypoints"][["x", "y", "terminal"]].to_dataframe()
     return as_outcome(
         routes=pd.DataFrame([route]),

@@ -22,7 +22,7 @@ DRAWS = {"posterior": 100, "prior": 300}
 
 
 def averaging_draws(flights: Flights, fit: xr.DataTree, settings: Settings) -> tuple[Draws, bool]:
-    """Draws that average 3.2 as the settings ask, and whether their integrals were reliable.
+    """Draws that average 3.2 as the settings ask, and whether their integrals were precise.
 
     An average over the prior, weighted by a flight's likelihood, is one over the posterior given
     that flight alone. Draws from the prior itself would leave all the weight on one of them.
@@ -31,13 +31,13 @@ def averaging_draws(flights: Flights, fit: xr.DataTree, settings: Settings) -> t
     if settings.averaging == "posterior":
         return Draws.weighted(flights, hyperparameters(fit, count)), True
     rng = stream(settings.seed, fit_name(flights, "prior draws for releases"))
-    hyper, reliable = [], True
+    hyper, precise = [], True
     for i in range(len(flights)):
         integral = integrate_route(flights[i], settings)
         draws = route_target(flights[i], settings).constrain(integral.resample(rng, count))
         hyper.append(np.column_stack([draws[name] for name in HYPERPARAMETERS]))
-        reliable &= integral.reliable
-    return Draws(np.array(hyper), np.zeros((len(flights), count))), reliable
+        precise &= integral.precise
+    return Draws(np.array(hyper), np.zeros((len(flights), count))), precise
 
 
 def find_picks(flights: Flights, draws: Draws, settings: Settings, stability: bool) -> pd.DataFrame:

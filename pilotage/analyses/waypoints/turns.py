@@ -34,13 +34,13 @@ class Turns(NamedTuple):
         turn_degrees.
     passes : (flight, turn, 2) where each flight passes each turn.
     route : (point, 2) the mean path on which the turns lie, clear of the start and goal.
-    reliable : whether the integral over the flights' deviations passed its check.
+    precise : whether the integral over the flights' deviations was precise.
     """
 
     table: pd.DataFrame
     passes: np.ndarray
     route: np.ndarray
-    reliable: bool
+    precise: bool
 
 
 def find_turns(
@@ -55,7 +55,7 @@ def find_turns(
     aligned = align(paths)
     data = offset_data(_offsets(aligned), flights.length, settings.route_priors)
     posterior = target(build_offset_model, data)
-    integral = integrate(posterior, rng)
+    integral = integrate(posterior, rng, settings)
     draws = posterior.constrain(integral.resample(rng, RESAMPLES))
     deviations = np.column_stack([draws[k] for k in ("flight_scale", "flight_length", "noise")])
 
@@ -85,7 +85,7 @@ def find_turns(
         "turn_degrees": np.degrees(angle),
     }
     route = to_plane(flights, aligned.mean)
-    return Turns(pd.DataFrame(table), to_plane(flights, passes), route, integral.reliable)
+    return Turns(pd.DataFrame(table), to_plane(flights, passes), route, integral.precise)
 
 
 def _offsets(aligned: Aligned) -> np.ndarray:
