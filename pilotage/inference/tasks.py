@@ -9,7 +9,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent import futures
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -21,13 +21,19 @@ from rich import progress
 from rich.console import Console
 from threadpoolctl import threadpool_limits
 
-from pilotage.errors import InputError
+from pilotage.inference.cluster import LOST, Workers, connected
+from pilotage.inference.installation import installation
 from pilotage.settings.run import RunSettings
 
 CORES: ContextVar[int | None] = ContextVar("CORES", default=None)
 """The cores that the current task may use for its chains. They change no draw."""
 
 _POOLS: dict[int, Any] = {}  # at most one, under its size; not joblib's, which the user may need
+_RECOUNT_S = 2  # between counts of the workers, while no task ends
+
+
+class _WrongWorker(ConnectionError):
+    """A worker whose results would be stored as those of other code."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,8 @@ def run_tasks(
     """Yield ``name, function(*tasks[name])``, or a `TaskFailure`, as each task finishes.
 
     A task's arguments are looked up only when a worker is about to be free, so a lazy mapping
-    keeps memory flat. They should be arrays and settings, never models.
+    keeps memory flat. They should be arrays and settings, never models. A `ConnectionError` says
+    that the work cannot go on: no scheduler or workers are left, or a worker runs other code.
     """
     if not tasks:
         return
@@ -61,10 +68,11 @@ def run_tasks(
     workers = min(jobs, len(tasks))
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     bar = progress.Progress(*columns, console=Console(stderr=True), disable=not settings.progress)
-    with _cluster(client, settings.scheduler) as cluster, bar:
+    with connected(client, settings.scheduler) as cluster, bar:
         if cluster:
             submit = cluster.get_executor(pure=False).submit
-            results = _gather(submit, function, tasks, 1, lambda: 2 * _threads(cluster) + 2)
+            threads = Workers(cluster, settings.worker_wait).threads
+            results = _gather(submit, function, tasks, 1, lambda: 2 * threads() + 2)
         elif workers > 1:
             submit = partial(_submit, workers)
             results = _gather(submit, function, tasks, jobs, lambda: workers + 1)
@@ -88,6 +96,14 @@ def _call(function: Callable[..., Any], arguments: tuple[Any, ...], cores: int) 
         CORES.reset(token)
 
 
+def _call_if_alike(expected: dict[str, str], *call: Any) -> Any:
+    found = installation()
+    if differing := [name for name in expected if found.get(name) != expected[name]]:
+        listed = "; ".join(f"{n} is {found.get(n)} there and {expected[n]} here" for n in differing)
+        raise _WrongWorker(f"a worker has other versions ({listed}): install the same everywhere")
+    return _call(*call)
+
+
 def _gather(
     submit: Callable[..., futures.Future],
     function: Callable[..., Any],
@@ -105,13 +121,16 @@ def _gather(
             while queue and len(running) < room:
                 name = queue.popleft()
                 cores = max(1, jobs // (len(waiting) + 1))  # the last get those that fall idle
-                running[submit(_call, function, tasks[name], cores)] = name, alone
-            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                future = submit(_call_if_alike, installation(), function, tasks[name], cores)
+                running[future] = name, alone
+            for future in futures.wait(running, _RECOUNT_S, futures.FIRST_COMPLETED).done:
                 if future.cancelled():
-                    raise ConnectionError("the cluster's scheduler was lost")
+                    raise ConnectionError(LOST)
                 (name, alone), error = running.pop(future), future.exception()
                 if error is None:
                     yield name, future.result()
+                elif isinstance(error, _WrongWorker):
+                    raise error
                 elif isinstance(error, futures.BrokenExecutor) and not alone:
                     suspects.append(name)
                 else:
@@ -149,24 +168,3 @@ def _follow(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _cluster(client: Any, address: str | None) -> Iterator[Any]:
-    if client is not None or address is None:
-        yield client
-        return
-    try:
-        from distributed import Client
-
-        client = Client(address, timeout=15, set_as_default=False)
-    except ImportError:
-        raise InputError("a scheduler needs Dask: install the extra named 'cluster'") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach the scheduler at {address}: {error}") from None
-    with client:
-        yield client
-
-
-def _threads(client: Any) -> int:
-    return sum(client.nthreads().values())

@@ -1,6 +1,21 @@
 """What all settings have in common."""
 
+import os
+from pathlib import Path
+
 from pydantic import BaseModel, ConfigDict
+
+from pilotage.errors import InputError
+
+
+def as_path(given: object, name: str) -> Path:
+    """A path that the user gave as the argument ``name``, with ``~`` for the home folder."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{name} must be a path, not {type(given).__name__}")
+    try:
+        return Path(given).expanduser()
+    except RuntimeError:  # "~draft" is a name like any other if there is no such user
+        return Path(given)
 
 
 class Section(BaseModel):

@@ -1,6 +1,6 @@
 """Settings: where the work runs. None of them changes a result."""
 
-from pydantic import PositiveInt
+from pydantic import NonNegativeFloat, PositiveInt
 
 from pilotage.settings.base import Section
 
@@ -12,5 +12,7 @@ class RunSettings(Section):
     """Cores to use. Default: all that are available to the process."""
     scheduler: str | None = None
     """Address of a Dask scheduler to run the work on."""
+    worker_wait: NonNegativeFloat = 600
+    """Seconds to wait while a cluster has no workers, before the run stops."""
     progress: bool = True
     """Show a progress bar."""

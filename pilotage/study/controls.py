@@ -20,9 +20,9 @@ from pilotage.settings.routes import RouteSettings
 from pilotage.settings.run import RunSettings
 from pilotage.settings.sampling import SamplingSettings
 from pilotage.settings.waypoints import WaypointSettings
+from pilotage.study.calculations import Calculation, calculate
 from pilotage.study.control_registry import COSTLY, QUICK, worded
 from pilotage.study.folder import Folder, safe_name
-from pilotage.study.pieces import Piece, work
 
 type Failures = list[dict[str, str]]
 
@@ -55,6 +55,8 @@ def run_controls(
                 controls[name] = _quick(name, findings, settings)
             else:
                 controls[name] = _costly(name, findings, settings, folder, client, failures)
+        except ConnectionError:  # the cluster has gone, and the same command resumes
+            raise
         except Exception as error:  # it must not cost the user the results that it checks
             failures.append(_failure("", "", f"control {name}", TaskFailure.of(error)))
     table = pd.concat([tables["failures"], pd.DataFrame(failures)]) if failures else None
@@ -75,7 +77,7 @@ def run_control(name: str, results: Any, options: dict[str, Any], client: Any = 
             return control
         raise _lacking(name)
     failures: Failures = []
-    with Folder(results.folder) as folder:
+    with Folder(results.folder, landing=False) as folder:
         control = _costly(name, findings, settings, folder, client, failures)
     if failures:
         raise RuntimeError(f"{len(failures)} refits failed; the first: {failures[0]}")
@@ -100,13 +102,13 @@ def _costly(
     name: str, findings: Findings, settings: Settings, folder: Folder, client: Any, failed: Failures
 ) -> Control:
     sections = (SamplingSettings, RouteSettings, WaypointSettings)
-    files: dict[str, dict[str, Piece]] = defaultdict(dict)
+    files: dict[str, dict[str, Calculation]] = defaultdict(dict)
     owners, parts = {}, defaultdict(list)
     for refit in COSTLY[name].plan(findings, settings):
         file = f"controls/{name}/{safe_name(refit.site, refit.animal)}"
-        files[file][refit.label] = Piece(refit.function, refit.data, sections)
+        files[file][refit.label] = Calculation(refit.function, refit.data, sections)
         owners[file] = refit.site, refit.animal
-    finished = dict(work(folder, files, settings, f"Control: {name}", client))
+    finished = dict(calculate(folder, files, settings, f"Control: {name}", client))
     for file, (site, animal) in owners.items():  # in the plan's order, not that of finishing
         for label, failure in finished[file].failures.items():
             failed.append(_failure(site, animal, f"control {name}: {label}", failure))

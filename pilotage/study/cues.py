@@ -1,6 +1,6 @@
 """From a table of choices to a folder of results."""
 
-from contextlib import suppress
+import json
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,20 @@ import pandas as pd
 from pilotage.analyses.cues.results import TABLES, CueTables
 from pilotage.data.cues.choices import Choices, read_choices
 from pilotage.data.cues.layouts import read_layouts
-from pilotage.errors import InputError
 from pilotage.inference import store
+from pilotage.inference.cluster import connected
 from pilotage.inference.tasks import TaskFailure, run_tasks
 from pilotage.models.cues.priors import Priors
 from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.cues import CueSettings
 from pilotage.settings.sampling import SamplingSettings
+from pilotage.study.cache import keep, key_of, reuse
 from pilotage.study.cue_example import is_reconstruction
 from pilotage.study.cue_results import FITS, CueResults
-from pilotage.study.folder import Folder, read_run
-from pilotage.study.keys import code, digest
+from pilotage.study.folder import Folder, table_files
 from pilotage.study.reporting import write_report
+
+_ABOUT = ".pilotage/about.json"
 
 
 def analyse_cues(
@@ -61,36 +63,33 @@ def analyse_cues(
     read = read_choices(choices, read_layouts(layouts, settings), settings)
     priors = Priors.of(read.trials.design, settings)
     sections = {*CueSettings.model_fields, *SamplingSettings.model_fields}
-    key = digest(code("**/*.py"), read, settings.model_dump(include=sections))
-    saved = None if out is None else _saved(out, key)
-    tables = saved or _fit(read, priors, settings, client)
-    with Folder(out) as folder:
-        given: dict[str, Any] = vars(tables) | {"settings": settings, "folder": folder.path}
-        results = CueResults(**given)
-        if out is None:
-            return results
-        label = {"data": "reconstruction"} if results.reconstruction else {}
-        for name in TABLES:
-            table = getattr(results, name)
-            folder.write_table(name, table.assign(**label), csv=not table.empty)
-        write_report(folder, settings, results)
-        # Last, since it lands at once. Another run may have replaced it before this had the lock.
-        if saved is None or _saved(out, key) is None:
-            results.trees[results.about["full_model"]].attrs["key"] = key
-            folder.write_bytes(FITS, store.to_bytes(results.trees))
-        inputs = {read.source: read.sha256, read.trials.design.source: read.trials.design.sha256}
-        folder.write_run("cues", settings, inputs, about=results.about, key=key)
+    key = key_of(read, settings.model_dump(include=sections))
+    with connected(client, settings.scheduler) as cluster, Folder(out) as folder:
+        if reuse(folder, "cues", key):
+            about = json.loads((folder.draft / _ABOUT).read_bytes())
+            tables = CueResults._read(folder.draft, {"about": about})
+        else:
+            fitted = _fit(read, priors, settings, cluster)
+            tables = vars(fitted)
+            if out is not None:
+                keep(folder, "cues", key, _files(fitted))
+        given: dict[str, Any] = tables | {"settings": settings, "folder": folder.path}
+        results, design = CueResults(**given), read.trials.design
+        if out is not None:
+            write_report(folder, settings, results)
+            inputs = {read.source: read.sha256, design.source: design.sha256}
+            folder.write_run("cues", settings, inputs, about=results.about, key=key)
     return results
 
 
-def _saved(out: str | Path, key: str) -> CueResults | None:
-    """The results in a folder, if both its tables and its draws were made under this key."""
-    with suppress(InputError):
-        if read_run(out).get("key") == key:
-            results = CueResults.load(out)
-            if next(iter(results.trees.values())).attrs.get("key") == key:
-                return results
-    return None
+def _files(tables: CueTables) -> dict[str, bytes]:
+    """The contents of every file that comes of fitting, by name."""
+    files = {FITS: store.to_bytes(tables.trees), _ABOUT: json.dumps(tables.about).encode()}
+    label = {"data": "reconstruction"} if tables.reconstruction else {}
+    for name in TABLES:
+        table = getattr(tables, name)
+        files |= table_files(name, table.assign(**label), csv=not table.empty)
+    return files
 
 
 def _fit(read: Choices, priors: Priors, settings: Settings, client: Any) -> CueTables:

@@ -1,6 +1,12 @@
-"""The folder of results: written by one run at a time, all or nothing, and losing no one's file."""
+"""The folder of results: always of one run, written by one run at a time, losing no one's file.
+
+Under ``.pilotage/``, ``new/`` is the draft of the next results, ``cache/`` holds finished work that
+is not part of the present ones, ``old/`` holds what is deleted once the draft has landed, and
+``written`` lists the present results' files, each with its command and its hash.
+"""
 
 import atexit
+import errno
 import hashlib
 import json
 import os
@@ -8,81 +14,103 @@ import re
 import shutil
 import sys
 import tempfile
-from importlib.metadata import version
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from pilotage.data.io.files import RESULT_FILES
 from pilotage.errors import InputError
+from pilotage.inference.installation import versions
 from pilotage.settings import Settings
+from pilotage.settings.base import as_path
+from pilotage.study.landing import JOURNAL, Move, is_inside, land, undo
 
 FORMAT = 1
-LIBRARIES = ("pilotage", "pymc", "pytensor", "nutpie", "arviz-stats", "numba", "numpy", "scipy")
+KEYS = ".pilotage/keys"
+_NEW, _OLD, _CACHE = ".pilotage/new", ".pilotage/old", ".pilotage/cache"
+_WRITTEN, _LOCK, _RUN = ".pilotage/written", ".pilotage/lock", "run.json"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+_FITS = re.compile(r"cues\.nc|.*_[0-9a-f]{8}\.nc")
 _FORMULA = re.compile(r"^(?='*\s*(?:[=@]|[-+](?![\d.]*$)))")
 
 
 class Folder:
     """A context in which to write results.
 
-    Files wait in ``.pilotage/`` until the context ends without an error, except for those under
-    ``fits/``, which land at once so that an interrupted run can resume. A file in the way is moved
-    to ``replaced/``, unless this same command wrote it and nobody has changed it since.
-    Without ``out``, the folder is a temporary one that lasts as long as the process.
+    Files gather in `draft`, and land together when the context ends without an error. After
+    `write_run` they take the place of all earlier results; without it they amend them.
+
+    Parameters
+    ----------
+    out : without it, the folder is a temporary one that lasts as long as the process.
+    landing : if false, the draft is dropped, and only the cache gains anything.
     """
 
-    def __init__(self, out: str | Path | None) -> None:
+    def __init__(self, out: str | Path | None, *, landing: bool = True) -> None:
         if out is None:
             out = tempfile.mkdtemp(prefix="pilotage-")
             atexit.register(shutil.rmtree, out, ignore_errors=True)
-        self.path = Path(out)
-        self._staging, self._log = self.path / ".pilotage/new", self.path / ".pilotage/written"
-        self._lock = FileLock(self.path / ".pilotage/lock")
-        self._staged: dict[str, Path] = {}
-        self._command, self._amending = "", False
+        self.path = as_path(out, "out")
+        self.draft, self.cache = self.path / _NEW, self.path / _CACHE
+        self._lock, self._landing = FileLock(self.path / _LOCK), landing
+        self._hashes: dict[str, str] = {}
+        self._command = ""
 
     def __enter__(self) -> Self:
         try:
-            self._log.parent.mkdir(parents=True, exist_ok=True)
+            self.draft.parent.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
         except Timeout:
             print(f"Waiting for another run that is writing to {self.path}", file=sys.stderr)
             self._lock.acquire()
         except (PermissionError, FileExistsError, NotADirectoryError) as error:
             raise InputError(f"cannot write results to {self.path}: {error.strerror}") from None
-        shutil.rmtree(self._staging, ignore_errors=True)
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+                raise
+            raise InputError(
+                f"cannot lock {self.path}, since its file system has no locks. Write the results "
+                "to a local disk and copy them afterwards, or have the file system mounted with "
+                "locking (flock on Lustre; a lock service or local_lock=all on NFS)"
+            ) from None
+        try:
+            undo(self.path)
+        except BaseException:
+            self._lock.release()
+            raise
+        self._drop_drafts()
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         try:
-            if error is None:
-                self._publish()
+            if error is None and self._landing:
+                self._land()
         finally:
-            shutil.rmtree(self._staging, ignore_errors=True)
+            if not (self.path / JOURNAL).exists():  # or whoever comes next needs them to undo it
+                self._drop_drafts()
             self._lock.release()
 
     def write_bytes(self, name: str, data: bytes) -> None:
         """Write a file, whose name is relative to the folder."""
-        if not (self.path / name).resolve().is_relative_to(self.path.resolve()):
-            raise ValueError(f"{name!r} lies outside {self.path}")
-        staged = self._staging / name
-        staged.parent.mkdir(parents=True, exist_ok=True)
-        with staged.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if name.startswith("fits/"):
-            self._land(name, staged)
-        else:
-            self._staged[name] = staged
+        write_whole(self._drafted(name), data)
+        self._hashes[name] = hashlib.sha256(data).hexdigest()
+
+    def include(self, name: str, source: Path, sha256: str) -> None:
+        """Make an existing file part of the results, and leave it where it is as well."""
+        drafted = self._drafted(name)
+        try:
+            drafted.hardlink_to(source)
+        except OSError:  # some file systems have no links
+            shutil.copyfile(source, drafted)
+        self._hashes[name] = sha256
 
     def write_table(self, name: str, table: pd.DataFrame, *, csv: bool = True) -> None:
-        """Write NAME.csv, and tables/NAME.parquet for `load_table`, without the index."""
-        name = name.removesuffix(".csv")
-        self.write_bytes(f"tables/{name}.parquet", table.to_parquet(index=False))
-        if csv:
-            self.write_bytes(f"{name}.csv", to_csv(table).encode())
+        """Write the files of `table_files`."""
+        for file, data in table_files(name, table, csv=csv).items():
+            self.write_bytes(file, data)
 
     def write_run(self, command: str, settings: Settings, inputs: Any, **extra: Any) -> None:
         """Write run.json. ``inputs`` maps files to hashes; ``extra`` adds entries of any JSON."""
@@ -96,47 +124,116 @@ class Folder:
             "versions": versions(),
             "inputs": inputs,
         }
-        self.write_bytes("run.json", json.dumps(record, indent=2, ensure_ascii=False).encode())
+        self.write_bytes(_RUN, json.dumps(record, indent=2, ensure_ascii=False).encode())
 
-    def amend(self, command: str) -> None:
-        """In place of `write_run`: rewrite some of a command's files, and leave the rest."""
-        self._command, self._amending = command, True
+    def _drafted(self, name: str) -> Path:
+        if not is_inside(self.path, name):
+            raise ValueError(f"{name!r} lies outside {self.path}")
+        drafted = self.draft / name
+        drafted.parent.mkdir(parents=True, exist_ok=True)
+        drafted.unlink(missing_ok=True)
+        return drafted
 
-    def _publish(self) -> None:
-        lines = set(self._log.read_text("utf-8").splitlines() if self._log.exists() else ())
-        now = [self._entry(name, staged) for name, staged in self._staged.items()]
-        with self._log.open("a", encoding="utf-8") as log:  # first, in case the run is killed
-            log.write("\n".join(["", *now, ""]))
-        earlier = {line.split("\t")[-1] for line in lines if line.startswith(f"{self._command}\t")}
-        for name in sorted(set(self._staged).union(() if self._amending else earlier)):
-            old = self.path / name
-            if not old.is_file() or not old.resolve().is_relative_to(self.path.resolve()):
+    def _drop_drafts(self) -> None:
+        for name in (_NEW, _OLD):
+            shutil.rmtree(self.path / name, ignore_errors=True)
+
+    def _land(self) -> None:
+        """Take every old file away before a new one comes; run.json goes first and comes last."""
+        written, whole_run = _read_written(self.path), _RUN in self._hashes
+        command = self._command or _present_command(self.path)
+        listed = {(command, sha256, name) for name, sha256 in self._hashes.items()}
+        if whole_run:
+            earlier = {name for *_, name in written} | _unlisted_results(self.path, bool(written))
+        else:
+            earlier = set()
+            listed |= {entry for entry in written if entry[2] not in self._hashes}
+        self.write_bytes(_WRITTEN, "\n".join(map("\t".join, sorted(listed))).encode())
+
+        going: list[Move] = []
+        coming = set(self._hashes)
+        for name in sorted(earlier | coming, key=lambda name: (name != _RUN, name)):
+            if not (self.path / name).is_file() or not is_inside(self.path, name):
                 continue
-            entry = self._entry(name, old)
-            if entry in lines and name not in self._staged:
-                old.unlink()
-            elif name in self._staged and entry not in lines and entry not in now:
-                kept = Path("replaced", name).with_stem(f"{old.stem}-{_hash(old)[:8]}")
-                self._land(kept.as_posix(), old)
-        for name in sorted(self._staged, key=lambda name: name == "run.json"):
-            self._land(name, self._staged[name])
+            sha256 = file_hash(self.path / name)
+            if sha256 == self._hashes.get(name) and name != _RUN:
+                coming.remove(name)
+            else:
+                writers = {entry[0] for entry in written if entry[1:] == (sha256, name)}
+                going.append((name, self._place_for(name, sha256, writers, command)))
+        in_order = sorted(coming, key=lambda name: (name == _RUN, name))
+        try:
+            land(self.path, going + [(f"{_NEW}/{name}", name) for name in in_order])
+        except PermissionError as error:
+            advice = "Close any program that has it open, or make it writable"
+            raise PermissionError(f"{error}. {advice}") from error
+        for name, sha256 in self._hashes.items():
+            if file_hash(self.cache / name) == sha256:
+                (self.cache / name).unlink()
 
-    def _entry(self, name: str, path: Path) -> str:
-        return f"{self._command}\t{_hash(path)}\t{name}"
+    def _place_for(self, name: str, sha256: str, writers: set[str], command: str) -> str:
+        """Where an old file goes, given the commands that wrote it just as it is."""
+        reusable = name.startswith(("fits/", KEYS)) and bool(writers)
+        if reusable and name not in self._hashes and not (self.cache / name).exists():
+            return f"{_CACHE}/{name}"
+        same = sha256 == self._hashes.get(name)
+        if reusable or same or command in writers or name.startswith(".pilotage/"):
+            return f"{_OLD}/{name}"
+        return Path("replaced", name).with_stem(f"{Path(name).stem}-{sha256[:8]}").as_posix()
 
-    def _land(self, name: str, source: Path) -> None:
-        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        source.replace(self.path / name)
+
+def _read_written(folder: Path) -> set[tuple[str, str, str]]:
+    """The command, SHA-256 and name of each file of the present results."""
+    path = folder / _WRITTEN
+    lines = path.read_text("utf-8").splitlines() if path.exists() else []
+    rows = [line.split("\t", 2) for line in lines if line.count("\t") >= 2]
+    return {(command, sha256, name) for command, sha256, name in rows}
 
 
-def _hash(path: Path) -> str:
+def _present_command(folder: Path) -> str:
+    with suppress(InputError, KeyError):
+        return read_run(folder)["command"]
+    return ""
+
+
+def _unlisted_results(folder: Path, has_list: bool) -> set[str]:
+    """Earlier results by their names. A list may lack the fits, and a copy may lack the list."""
+    if not _present_command(folder):
+        return set()
+    paths = [path for path in folder.glob("fits/**/*.nc") if _FITS.fullmatch(path.name)]
+    if not has_list:
+        tables = list(folder.glob("tables/**/*.parquet"))
+        paths += [*tables, *folder.glob("figures/*"), *(folder / name for name in RESULT_FILES)]
+        paths += [folder / t.relative_to(folder / "tables").with_suffix(".csv") for t in tables]
+    return {path.relative_to(folder).as_posix() for path in paths}
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file in one step, which cannot leave half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f"{path.name}.part")
+    with unfinished.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    unfinished.replace(path)
+
+
+def file_hash(path: Path) -> str:
+    """A file's SHA-256, or an empty string if there is no such file."""
+    if not path.is_file():
+        return ""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def versions() -> dict[str, str]:
-    """The versions that results depend on."""
-    return {"python": sys.version.split()[0]} | {name: version(name) for name in LIBRARIES}
+def table_files(name: str, table: pd.DataFrame, *, csv: bool = True) -> dict[str, bytes]:
+    """NAME.csv, and tables/NAME.parquet for `load_table`, without the index."""
+    name = name.removesuffix(".csv")
+    files = {f"tables/{name}.parquet": table.to_parquet(index=False)}
+    if csv:
+        files[f"{name}.csv"] = to_csv(table).encode()
+    return files
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -160,10 +257,28 @@ def safe_name(*parts: str) -> str:
     return f"{readable}_{hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:8]}"
 
 
+def settled(folder: str | Path) -> Path:
+    """The path of a folder of results, once a landing has ended or, if it was killed, is undone."""
+    path = as_path(folder, "folder")
+    while (path / JOURNAL).exists():
+        try:
+            with FileLock(path / _LOCK, timeout=1):
+                undo(path)
+        except Timeout:
+            continue
+        except OSError as error:
+            raise InputError(
+                f"a run was killed while it replaced the results in {path}, and they cannot be "
+                f"put back: {error}. Open a copy of the folder that you may write to"
+            ) from None
+    return path
+
+
 def read_run(folder: str | Path) -> dict[str, Any]:
     """The contents of a folder's run.json."""
+    path = settled(folder) / _RUN
     try:
-        record = json.loads(Path(folder, "run.json").read_text("utf-8"))
+        record = json.loads(path.read_text("utf-8"))
         newer = record["format"] > FORMAT
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(f"{folder} holds no finished results: no readable run.json") from None

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +20,9 @@ from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.forecast import ForecastSettings
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.sampling import SamplingSettings
+from pilotage.study.calculations import Calculation, Finished, calculate
 from pilotage.study.folder import Folder
 from pilotage.study.forecast_results import TABLES, ForecastResults, file_name
-from pilotage.study.pieces import Finished, Piece, work
 from pilotage.study.reporting import write_report
 from pilotage.study.tracks import as_tracks, input_hashes, write_tracks
 
@@ -81,10 +81,10 @@ def forecast_routes(
     releases, skipped = _plan(tracks, settings)
     # A release's draws do not depend on where the forecasts begin, so nor does their stored copy.
     each = settings.model_copy(update={"from_release": None})
-    files = {file: _pieces(tracks, release, settings) for file, release in releases.items()}
+    files = {file: _calculations(tracks, release, settings) for file, release in releases.items()}
     with Folder(out) as folder:
         parts = defaultdict(list, skipped=[skipped] * bool(len(skipped)))
-        finished = dict(work(folder, files, each, "Forecasting releases", client))
+        finished = dict(calculate(folder, files, each, "Forecasting releases", client))
         for file, release in releases.items():
             for name, rows in _rows(tracks, release, finished.pop(file), settings):
                 parts[name] += [rows] * bool(len(rows))
@@ -94,14 +94,14 @@ def forecast_routes(
             name: pd.concat(parts[name] or [pd.DataFrame(columns=columns)], ignore_index=True)
             for name, columns in empty.items()
         }
-        results = ForecastResults(tracks, **tables, settings=settings, folder=folder.path)
+        results = ForecastResults(tracks, **tables, settings=settings, folder=folder.draft)
         if out is not None:
             write_tracks(folder, tracks)
             for name, file in TABLES.items():
                 folder.write_table(file, tables[name])
             write_report(folder, settings, results)
             folder.write_run("forecast", settings, input_hashes(tracks), model=results.model)
-    return results
+    return replace(results, folder=folder.path)
 
 
 def _wanted(tracks: Tracks, first: int | None) -> Iterator[tuple[str, int, str]]:
@@ -154,14 +154,17 @@ def _plan(tracks: Tracks, settings: Settings) -> tuple[dict[str, _Release], pd.D
     return releases, pd.DataFrame(skipped, columns=_COLUMNS["skipped"])
 
 
-def _pieces(tracks: Tracks, release: _Release, settings: Settings) -> dict[str, Piece]:
+def _calculations(tracks: Tracks, release: _Release, settings: Settings) -> dict[str, Calculation]:
     """The work for one release. None of it is given that release's flights or any later ones."""
     sections = (SamplingSettings, ForecastSettings)
     if not settings.forecasts_by_route:
         data = (release.history, release.animals, release.number)
-        return {"all animals": Piece(forecast_release, data, sections)}
+        return {"all animals": Calculation(forecast_release, data, sections)}
     own = (before(tracks.flights(name, release.site), release.number) for name in release.animals)
-    return {f.animal: Piece(forecast_published, (f[-2:],), (*sections, RouteSettings)) for f in own}
+    return {
+        f.animal: Calculation(forecast_published, (f[-2:],), (*sections, RouteSettings))
+        for f in own
+    }
 
 
 def _rows(

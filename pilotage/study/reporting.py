@@ -5,9 +5,7 @@ Matplotlib is slow to load, so it is imported only once there is something to dr
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import fields
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
@@ -19,14 +17,11 @@ from pilotage.report.maps.underlay import read_underlay
 from pilotage.report.results import find_animal
 from pilotage.settings import Settings
 from pilotage.settings.run import RunSettings
+from pilotage.study.cache import keep, key_of, reuse
 from pilotage.study.folder import Folder
-from pilotage.study.keys import code, digest
 
 if TYPE_CHECKING:
     from pilotage.study.results import Results
-
-_DRAWN = ".pilotage/drawn.json"
-_SOURCE = ("**/*.py", "report/assets/*")
 
 
 def check_report(tracks: Tracks, settings: Settings) -> None:
@@ -50,16 +45,15 @@ def write_report(
         were read.
     note : a sentence or two to stand above everything else.
     """
-    underlay, files = save_underlay(folder, settings, results), exports(results)
+    underlay = save_underlay(folder, settings, results)
+    for name, data in exports(results).items():
+        folder.write_bytes(name, data)
     if settings.report:
         chosen = settings.model_dump(exclude=set(RunSettings.model_fields))
         shown = [_shown(own) for own in results]
-        key = digest(code(*_SOURCE), version("matplotlib"), chosen, shown, underlay, note)
-        drawn = _kept(folder, key) or draw_report(settings, results, underlay, note)
-        listing = {key: {name: digest(data) for name, data in drawn.items()}}
-        files |= drawn | {_DRAWN: json.dumps(listing).encode()}
-    for name, data in files.items():
-        folder.write_bytes(name, data)
+        key = key_of(version("matplotlib"), chosen, shown, underlay, note)
+        if not reuse(folder, "report", key):
+            keep(folder, "report", key, draw_report(settings, results, underlay, note))
 
 
 def save_underlay(
@@ -102,13 +96,3 @@ def _shown(results: Tracks | Results) -> list[Any]:
     """The tables that a report shows. The diagnostics stand for the draws."""
     names = (field.name for field in fields(results))
     return [getattr(results, name) for name in names if name not in ("settings", "folder", "trees")]
-
-
-def _kept(folder: Folder, key: str) -> dict[str, bytes] | None:
-    """The files that were drawn under this key, if all are still as they were."""
-    with suppress(OSError, ValueError, KeyError):
-        listed = json.loads((folder.path / _DRAWN).read_bytes())[key]
-        files = {name: (folder.path / name).read_bytes() for name in listed}
-        if all(digest(data) == listed[name] for name, data in files.items()):
-            return files
-    return None

@@ -11,7 +11,7 @@ import xarray as xr
 from pilotage.errors import InputError
 from pilotage.inference.store import load_fits
 from pilotage.settings import Settings, resolve
-from pilotage.study.folder import read_run
+from pilotage.study.folder import read_run, settled
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,7 +36,7 @@ class Results(ABC):
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """The results that a run saved, without fitting again."""
-        run, path = read_run(folder), Path(folder)
+        run, path = read_run(folder), settled(folder)
         if run["command"] != cls.command:
             raise InputError(f"{path} holds the results of {run['command']}, not of {cls.command}")
         return cls(**cls._read(path, run), settings=resolve(**run["settings"]), folder=path)
@@ -75,7 +75,16 @@ class Results(ABC):
         return {}
 
     def _load_fits(self, files: list[str]) -> dict[str, xr.DataTree]:
-        return {k: v for file in files for k, v in load_fits(self.folder / "fits" / file).items()}
+        """The draws are read only now, so the folder may have passed to another run."""
+        folder = settled(self.folder) / "fits"
+        fits = {name: fit for file in files for name, fit in load_fits(folder / file).items()}
+        sizes = pd.Series([fit.attrs["ess_bulk"] for fit in fits.values()])
+        if not sizes.isin(self.diagnostics["ess_bulk"]).all():
+            raise InputError(
+                f"the draws in {folder} are of another run than these tables: load the results "
+                "again, or repeat their run"
+            )
+        return fits
 
     def __repr__(self) -> str:
         return "\n".join([*(f"Caution: {text}" for text in self.cautions()), *self.findings()])

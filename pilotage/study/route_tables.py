@@ -9,7 +9,7 @@ from pilotage.analyses.learning import summarise_learning
 from pilotage.analyses.outcome import scalars
 from pilotage.data.tracks import Tracks
 from pilotage.paths.flights import Flights
-from pilotage.study.pieces import Finished
+from pilotage.study.calculations import Finished
 
 ROUTE = "route"
 """The name of the piece that judges an animal's last journeys."""

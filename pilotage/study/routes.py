@@ -1,5 +1,6 @@
 """The main job: from logger files to routes, learning curves and waypoints."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,10 @@ from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.routes import RouteSettings
 from pilotage.settings.sampling import SamplingSettings
 from pilotage.settings.waypoints import WaypointSettings
+from pilotage.study.calculations import Calculation, Finished, calculate
 from pilotage.study.control_files import write_controls
 from pilotage.study.controls import check_controls, run_controls
 from pilotage.study.folder import Folder, safe_name
-from pilotage.study.pieces import Finished, Piece, work
 from pilotage.study.reporting import write_report
 from pilotage.study.route_results import TABLES, RouteResults
 from pilotage.study.route_tables import ROUTE, route_tables
@@ -51,17 +52,19 @@ def analyse_routes(
     hashes = input_hashes(tracks) | check_controls(tracks, settings)
     animals = {safe_name(f.site, f.animal): f for f in tracks.all_flights()}
     files = {
-        file: _pieces(flights, settings) for file, flights in animals.items() if len(flights) > 1
+        file: _calculations(flights, settings)
+        for file, flights in animals.items()
+        if len(flights) > 1
     }
     if not files:
         raise InputError(_too_few(tracks))
     files = dict(sorted(files.items(), key=lambda item: -len(item[1])))  # the longest first
     with Folder(out) as folder:
-        finished = dict(work(folder, files, settings, "Fitting animals", client))
+        finished = dict(calculate(folder, files, settings, "Fitting animals", client))
         tables = route_tables(tracks, animals, finished)
         controls, tables["failures"] = run_controls(tracks, tables, settings, folder, client)
         results = RouteResults(
-            tracks, **tables, settings=settings, folder=folder.path, controls=controls
+            tracks, **tables, settings=settings, folder=folder.draft, controls=controls
         )
         if out is not None:
             write_tracks(folder, tracks)
@@ -72,14 +75,14 @@ def analyse_routes(
                 release_workers()  # drawing needs the memory
             write_report(folder, settings, results)
             folder.write_run("routes", settings, hashes, **_record(results, finished))
-    return results
+    return replace(results, folder=folder.path)
 
 
-def _pieces(flights: Flights, settings: Settings) -> dict[str, Piece]:
+def _calculations(flights: Flights, settings: Settings) -> dict[str, Calculation]:
     model = (SamplingSettings, RouteSettings)
     last = flights[-settings.last_flights :]
-    return {ROUTE: Piece(find_habit, (last,), (*model, WaypointSettings))} | {
-        f"release {release}": Piece(information_gain, (window,), model)
+    return {ROUTE: Calculation(find_habit, (last,), (*model, WaypointSettings))} | {
+        f"release {release}": Calculation(information_gain, (window,), model)
         for release, window in windows(flights).items()
     }
 

@@ -9,7 +9,7 @@ from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.settings import Config, resolve
 from pilotage.settings.report import DrawingSettings
-from pilotage.study.folder import Folder, load_table, read_run
+from pilotage.study.folder import Folder, load_table, read_run, settled
 from pilotage.study.reporting import check_report, draw_report, exports, save_underlay
 from pilotage.study.tracks import load_tracks
 
@@ -26,6 +26,7 @@ def load_results(folder: str | Path) -> Any:
     Tracks, RouteResults, ForecastResults or CueResults
         What that run returned.
     """
+    folder = settled(folder)
     match read_run(folder)["command"]:
         case "tracks":
             return load_tracks(folder)
@@ -54,20 +55,15 @@ def rebuild_report(folder: str | Path, *, config: Config = None, **options: Any)
     pathlib.Path
         The path of report.html.
     """
-    run, given, own = (
-        read_run(folder),
-        resolve(config, **options),
-        set(DrawingSettings.model_fields),
-    )
+    folder, given = settled(folder), resolve(config, **options)
+    command, own = read_run(folder)["command"], set(DrawingSettings.model_fields)
     if fixed := sorted({name for name, value in options.items() if value is not None} - own):
-        raise InputError(
-            f"a report cannot change the setting {fixed[0]}: run {run['command']} again"
-        )
+        raise InputError(f"a report cannot change the setting {fixed[0]}: run {command} again")
     changes = {name: getattr(given, name) for name in given.model_fields_set & own}
-    settings = resolve(**run["settings"] | changes)
     with Folder(folder) as opened:
+        run = read_run(folder)  # another run may have landed while this waited for the lock
+        settings = resolve(**run["settings"] | changes)
         results = [_changed(Path(folder, part), changes) for part in run.get("parts", ["."])]
-        opened.amend(run["command"])
         if "underlay" not in changes and (opened.path / "tables/underlay.parquet").exists():
             underlay = load_table(folder, "underlay")
         else:

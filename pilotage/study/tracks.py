@@ -7,6 +7,7 @@ from pilotage.data.io.files import RESULT_FILES
 from pilotage.data.tracks import Tracks, read_tracks
 from pilotage.errors import InputError
 from pilotage.settings import Config, Settings, resolve
+from pilotage.settings.base import as_path
 from pilotage.settings.tracks import TrackSettings
 from pilotage.study.folder import Folder, load_table, read_run
 from pilotage.study.reporting import check_report, write_report
@@ -52,7 +53,7 @@ def as_tracks(inputs: Any, settings: Settings, out: str | Path | None) -> tuple[
             "value; give it to read_tracks, or pass the files in place of the Tracks"
         )
     if out is not None:
-        _check_out(tracks, Path(out))
+        _check_out(tracks, as_path(out, "out"))
     check_report(tracks, settings)
     return tracks, resolve(settings, **read)
 

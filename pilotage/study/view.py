@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from pilotage.errors import InputError
 from pilotage.settings import Config, resolve
 from pilotage.settings.report import ViewSettings
+from pilotage.study.folder import settled
 
 _NO_TILES, _NO_NETWORK = b'<meta name="tiles" content="">', b"img-src data:"
 
@@ -35,7 +36,7 @@ def report_server(
     http.server.ThreadingHTTPServer
         The server, whose ``server_port`` says where it listens.
     """
-    settings, root = resolve(config, **options), Path(folder).resolve()
+    settings, root = resolve(config, **options), settled(folder).resolve()
     root = root.parent if root.name == "report.html" else root
     if not (root / "report.html").is_file():
         raise InputError(f"{folder} holds no report.html: run an analysis, or pilotage report")

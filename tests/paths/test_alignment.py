@@ -12,7 +12,7 @@ from pilotage.paths.loops import as_fitted, direct_paths
 from pilotage.paths.resampling import distance_along, resample
 from pilotage.paths.vectors import norm, rotate
 from pilotage.settings import Settings
-from pilotage.study.keys import digest
+from pilotage.study.cache import key_of
 
 DOG_LEG = np.array([START, (0.4, 0.2), GOAL])
 SPUR = evenly_spaced(np.array([START, (0.48, 0), (0.5, 0.4), (0.52, 0), GOAL]))
@@ -105,12 +105,12 @@ def test_a_flights_loops_are_found_once_whatever_windows_it_is_in(monkeypatch):
     paths = [np.r_[circle(0.04, times), STRAIGHT] for times in range(1, 6)]
     alone = [direct_paths(flights_along(*paths[i : i + 3]), known=2) for i in range(3)]
     flights, cuts, cut = flights_along(*paths), [], loops._cut
-    key = digest(flights)
+    key = key_of(flights)
     monkeypatch.setattr(loops, "_cut", lambda *given: cuts.append(given) or cut(*given))
     np.testing.assert_equal([direct_paths(flights[i : i + 3], known=2) for i in range(3)], alone)
     direct_paths(flights)
     assert len(cuts) == 5
-    assert digest(flights) == key
+    assert key_of(flights) == key
 
 
 def test_what_is_remembered_of_a_flight_outlasts_neither_its_company_nor_its_fixes():

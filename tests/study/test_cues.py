@@ -72,7 +72,6 @@ def test_a_rerun_fits_again_only_if_something_has_changed(squirrels, tmp_path):
 
     other = analyse_cues(CHOICES, LAYOUTS, out=out, report=False, cue_prior_sd=1)
     assert not other.weights.equals(squirrels.weights)
-    shutil.copy(squirrels.folder / "run.json", out)  # as if that run had been interrupted
     assert analyse_cues(CHOICES, LAYOUTS, out=out, report=False).weights.equals(squirrels.weights)
 
 

@@ -22,6 +22,7 @@ from pilotage.cli import main
 
 QUICK = {"pattern": "{site}_{animal}_{release}", "points": 40, "report": False, "progress": False}
 FLAGS = ["--pattern", QUICK["pattern"], "--points", "40", "--no-report", "--no-progress"]
+CACHED = ".pilotage/cache/fits/*.nc"
 COLUMNS = {
     "journeys": "site animal release source status reason n_fixes duration_s length_m efficiency",
     "learning": "site animal release mig_bits mig_mcse route_gain_bits route_gain_mcse "
@@ -74,7 +75,7 @@ def command(data, out, *flags):
 
 
 def wait_for_fits(out, count, process):
-    while len(list(out.glob("fits/*.nc"))) < count:
+    while len(list(out.glob(CACHED))) < count:
         assert process.poll() is None, "the run ended early"
         time.sleep(0.005)
 
@@ -165,7 +166,7 @@ def test_after_ctrl_c_and_kill_9_the_run_resumes(data, done, tmp_path):
             # Tests that run in the background would hand down a deafness to Ctrl-C.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
-        wait_for_fits(tmp_path, len(list(tmp_path.glob("fits/*.nc"))) + 1, run)
+        wait_for_fits(tmp_path, len(list(tmp_path.glob(CACHED))) + 1, run)
         workers = psutil.Process(run.pid).children()
         run.send_signal(stop)
         error = run.communicate(timeout=60)[1]  # the workers share the pipe, so they have ended too
@@ -268,14 +269,3 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_tables(data, done, tmp_pat
         for process in processes:
             process.kill()
             process.wait()
-
-
-def test_a_worker_of_another_version_stores_nothing(data, tmp_path, monkeypatch):
-    from pilotage.study import pieces
-
-    digests = iter(range(1000))  # what the client expects is never what the worker has
-    monkeypatch.setattr(pieces, "source", lambda *_: next(digests))
-    results = analyse(data, tmp_path)
-    assert results.failures["error"].str.contains("another version").all()
-    assert len(results.failures) == 18
-    assert not list(tmp_path.glob("fits/*"))

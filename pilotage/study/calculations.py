@@ -1,4 +1,4 @@
-"""Work that is done once: stored in ``fits/``, under a key of its data, settings and code."""
+"""Calculations that fit models, run as tasks and cached in ``fits/``, several to a file."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -17,18 +17,14 @@ from pilotage.inference.diagnostics import diagnostics_table
 from pilotage.inference.tasks import TaskFailure, run_tasks
 from pilotage.settings import Settings
 from pilotage.settings.base import Section
+from pilotage.study.cache import copies, keep, key_of, reuse
 from pilotage.study.folder import Folder
-from pilotage.study.keys import code, digest, source
 
 _KEYS = "keys"
-_SOURCES = [
-    f"{layer}/**/*.py"
-    for layer in ("settings", "data", "paths", "models", "simulation", "inference", "analyses")
-]
 
 
 @dataclass(frozen=True)
-class Piece:
+class Calculation:
     """The call ``function(*data, settings)``.
 
     The function sees only the ``sections`` of the settings that are named here, and defaults for
@@ -46,7 +42,7 @@ class Piece:
     def key(self, given: Settings) -> str:
         """A digest of all that the result depends on."""
         seen = given.model_dump(include=set(self._names()))
-        return digest(code(*_SOURCES), self.function.__qualname__, self.data, seen)
+        return key_of(self.function.__qualname__, self.data, seen)
 
     def _names(self) -> list[str]:
         return [name for section in self.sections for name in section.model_fields]
@@ -54,7 +50,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Finished:
-    """One file's results by piece and name, and its fits' diagnostics. The draws stay on disk."""
+    """One file's results by calculation and name, and its fits' diagnostics, without the draws."""
 
     results: dict[str, dict[str, xr.Dataset]]
     diagnostics: pd.DataFrame
@@ -62,56 +58,54 @@ class Finished:
     reused: int
 
 
-def work(
+def calculate(
     folder: Folder,
-    files: Mapping[str, Mapping[str, Piece]],
+    files: Mapping[str, Mapping[str, Calculation]],
     settings: Settings,
     title: str,
     client: Any = None,
 ) -> Iterator[tuple[str, Finished]]:
-    """Bring each ``fits/NAME.nc`` up to date with its pieces, and yield it once it is saved.
+    """Put each ``fits/NAME.nc`` into the folder's draft, and yield it once it is saved.
 
-    A file is one task. Pieces that it already holds under the same key are not computed again,
-    and a piece that fails costs no other. The first fit of the first piece lies at the file's root.
+    A file is one task. A calculation that an earlier copy of the file holds is not repeated, and
+    one that fails costs no other. The first fit of the first calculation lies at the file's root.
     """
-    keys = {file: {name: p.key(settings) for name, p in files[file].items()} for file in files}
+    keys = {file: {name: c.key(settings) for name, c in files[file].items()} for file in files}
     outdated = []
     for file in files:
-        stored = _stored(_path(folder, file), draws=False)
-        if set(stored) == set(keys[file].values()):
+        if reuse(folder, _name(file), key_of(list(keys[file].values()))):
+            stored = _stored(folder.draft / _name(file), draws=False)
             outcomes = {name: stored[key] for name, key in keys[file].items()}
-            yield file, _finished(outcomes, {}, len(stored))
+            yield file, _finished(outcomes, {}, len(outcomes))
         else:
             outdated.append(file)
 
     def arguments(file: str) -> tuple[Any, ...]:
-        path = _path(folder, file)
-        previous = path.read_bytes() if path.exists() else None
-        return dict(files[file]), keys[file], settings, previous, source(*_SOURCES)
+        earlier = [path.read_bytes() for path in copies(folder, _name(file))]
+        return dict(files[file]), keys[file], settings, earlier
 
     for file, result in run_tasks(_update, _Lazy(outdated, arguments), settings, title, client):
         if isinstance(result, TaskFailure):
             yield file, _finished({}, dict.fromkeys(files[file], result), 0)
         else:
-            folder.write_bytes(f"fits/{file}.nc", result[0])
-            yield file, result[1]
+            contents, finished = result
+            key = key_of([keys[file][name] for name in finished.results])
+            keep(folder, _name(file), key, {_name(file): contents})
+            yield file, finished
 
 
 def _update(
-    pieces: dict[str, Piece],
+    calculations: dict[str, Calculation],
     keys: dict[str, str],
     settings: Settings,
-    previous: bytes | None,
-    expected: str,
+    earlier: list[bytes],
 ) -> tuple[bytes, Finished]:
-    if source(*_SOURCES) != expected:  # its results would be stored under this version's keys
-        raise RuntimeError("the worker has another version of Pilotage")
-    stored = _stored(previous) if previous else {}
+    stored = {key: outcome for contents in earlier for key, outcome in _stored(contents).items()}
     outcomes, failures = {}, {}
-    for name, piece in pieces.items():
+    for name, calculation in calculations.items():
         try:
-            outcomes[name] = stored.get(keys[name]) or piece.function(
-                *piece.data, piece.settings(settings)
+            outcomes[name] = stored.get(keys[name]) or calculation.function(
+                *calculation.data, calculation.settings(settings)
             )
         except Exception as error:
             failures[name] = TaskFailure.of(error)
@@ -148,8 +142,8 @@ def _finished(
     return Finished(results, diagnostics_table(fits), failures, reused)
 
 
-def _path(folder: Folder, file: str) -> Path:
-    return folder.path / "fits" / f"{file}.nc"
+def _name(file: str) -> str:
+    return f"fits/{file}.nc"
 
 
 @dataclass(frozen=True)
