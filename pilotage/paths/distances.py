@@ -36,7 +36,7 @@ def distances(flights: Sequence[np.ndarray], beeline: float) -> np.ndarray:
 def _to_line(points: np.ndarray, line: np.ndarray) -> np.ndarray:
     """The mean distance of each row of points (row, point, 2) from a line through (corner, 2).
 
-    `shapely.distance` gives the same, but would make the controls several times slower.
+    `shapely.distance` gives the same, but takes over ten times as long, which the controls feel.
     """
     means = np.empty(len(points))
     for i in range(len(points)):

@@ -5,6 +5,7 @@ import numpy as np
 from pilotage.data.fields.dates import DAY, ROLLOVER
 from pilotage.data.geometry import median, norm, steps, take
 from pilotage.errors import InputError
+from pilotage.paths.resampling import resample
 
 _HOUR = 3600.0
 _MIXED = (
@@ -136,7 +137,7 @@ def repeats(times: np.ndarray, points: np.ndarray) -> np.ndarray:
         raise InputError(_MIXED)
     guides = alone if len(alone) > 1 else shared[leads]
     known = times[guides]
-    expected = np.column_stack([np.interp(tied, known, axis[guides]) for axis in points.T])
+    expected = resample(points[guides], tied, known)
     best = shared[np.lexsort((norm(places - expected).round(6), tied))][leads]
     dropped = np.zeros(len(times), bool)
     dropped[shared] = True

@@ -12,6 +12,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 from pilotage.analyses.prediction import predict_flight
 from pilotage.inference.seeds import stream
 from pilotage.models.matern.process import draw_flights
+from pilotage.paths.resampling import resample
 from pilotage.report.fits.figures import by_name, kde
 from pilotage.report.maps import cartography as draw
 from pilotage.report.prose import figures
@@ -134,7 +135,7 @@ def _observed(fit: xr.DataTree) -> np.ndarray:
     t, flight = (fit["constant_data"].dataset[name].values for name in ("t", "flight"))
     xy = fit["observed_data"].dataset["flights"].values
     rows = [flight == n for n in np.unique(flight)[-_DRAWS:]]
-    return np.array([[np.interp(_T, t[own], c) for c in xy[own].T] for own in rows]).swapaxes(1, 2)
+    return np.array([resample(xy[own], _T, t[own]) for own in rows])
 
 
 def _from_prior(fit: xr.DataTree) -> np.ndarray:
