@@ -1,6 +1,8 @@
-"""What the report reads from results, which are defined in the layer above it."""
+"""The tables that a report is written from, and ways to pick animals out of them."""
 
-from typing import Any, Protocol
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -12,51 +14,41 @@ from pilotage.settings import Settings
 
 type Key = tuple[str, str]
 """A site and an animal."""
+type LoadFits = Callable[..., dict[str, Any]]
+"""The method ``fits`` of some results, which reads their draws from the folder."""
 
 
-class _Fitted(Protocol):
-    @property
-    def tracks(self) -> Tracks: ...
-    @property
-    def settings(self) -> Settings: ...
-    @property
-    def diagnostics(self) -> pd.DataFrame: ...
-    @property
-    def failures(self) -> pd.DataFrame: ...
+@dataclass(frozen=True, eq=False, repr=False)
+class RouteTables:
+    """The tables of `RouteResults`, which describes them."""
+
+    tracks: Tracks
+    learning: pd.DataFrame
+    summary: pd.DataFrame
+    routes: pd.DataFrame
+    waypoints: pd.DataFrame
+    trace: pd.DataFrame
+    bands: pd.DataFrame
+    controls: dict[str, Control] = field(default_factory=dict)
+    _: KW_ONLY
+    diagnostics: pd.DataFrame
+    failures: pd.DataFrame
+    settings: Settings
 
 
-class Routes(_Fitted, Protocol):
-    """The part of `RouteResults` that is reported."""
+@dataclass(frozen=True, eq=False, repr=False)
+class ForecastTables:
+    """The tables of `ForecastResults`, which describes them."""
 
-    @property
-    def learning(self) -> pd.DataFrame: ...
-    @property
-    def summary(self) -> pd.DataFrame: ...
-    @property
-    def routes(self) -> pd.DataFrame: ...
-    @property
-    def waypoints(self) -> pd.DataFrame: ...
-    @property
-    def trace(self) -> pd.DataFrame: ...
-    @property
-    def bands(self) -> pd.DataFrame: ...
-    @property
-    def controls(self) -> dict[str, Control]: ...
-    def fits(self, animal: str, site: str | None = None) -> dict[str, Any]: ...
-
-
-class Forecasts(_Fitted, Protocol):
-    """The part of `ForecastResults` that is reported."""
-
-    @property
-    def forecast(self) -> pd.DataFrame: ...
-    @property
-    def scores(self) -> pd.DataFrame: ...
-    @property
-    def skipped(self) -> pd.DataFrame: ...
-    @property
-    def parameters(self) -> pd.DataFrame: ...
-    def fits(self, release: int | None = None, site: str | None = None) -> dict[str, Any]: ...
+    tracks: Tracks
+    forecast: pd.DataFrame
+    scores: pd.DataFrame
+    skipped: pd.DataFrame
+    parameters: pd.DataFrame
+    _: KW_ONLY
+    diagnostics: pd.DataFrame
+    failures: pd.DataFrame
+    settings: Settings
 
 
 def by_animal(table: pd.DataFrame) -> dict[Key, pd.DataFrame]:
@@ -80,7 +72,7 @@ def labels(tracks: Tracks, table: pd.DataFrame) -> str:
     return listing(label(tracks, key) for key in keys(table))
 
 
-def ranked(results: Routes) -> pd.DataFrame:
+def ranked(results: RouteTables) -> pd.DataFrame:
     """The animals that were judged, from the strongest route to the weakest."""
     judged = results.routes.dropna(subset="route_bits")
     return judged.sort_values("route_bits", ascending=False, kind="stable")
@@ -108,7 +100,7 @@ def find_animal(tracks: Tracks, name: str, site: str | None = None) -> Key:
     return key
 
 
-def case_study(results: Routes, animal: str | None = None, site: str | None = None) -> Key:
+def case_study(results: RouteTables, animal: str | None = None, site: str | None = None) -> Key:
     """The animal that was asked for, or else the one with the strongest route."""
     judged = [key for key in keys(ranked(results)) if site in (None, key[0])]
     wanted = results.settings.case_study if animal is None and site is None else animal

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.report.forecasts import wording
+from pilotage.report.results import ForecastTables
 from pilotage.study.folder import load_table, safe_name
 from pilotage.study.results import Results
 from pilotage.study.tracks import load_tracks
@@ -31,7 +31,7 @@ def file_name(site: str, release: int) -> str:
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class ForecastResults(Results):
+class ForecastResults(ForecastTables, Results):
     """The tables of `forecast_routes`.
 
     Attributes
@@ -49,12 +49,6 @@ class ForecastResults(Results):
     """
 
     command = "forecast"
-
-    tracks: Tracks
-    forecast: pd.DataFrame
-    scores: pd.DataFrame
-    skipped: pd.DataFrame
-    parameters: pd.DataFrame
 
     @property
     def model(self) -> str:
@@ -107,4 +101,4 @@ class ForecastResults(Results):
     def _chapter(self, underlay: pd.DataFrame) -> Any:
         from pilotage.report.forecasts.chapter import forecast_chapter
 
-        return forecast_chapter(self, underlay)
+        return forecast_chapter(self, self.fits, underlay)

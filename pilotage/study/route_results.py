@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.report.controls.record import Control
+from pilotage.report.results import RouteTables
 from pilotage.report.routes import wording
 from pilotage.report.routes.cautions import cautions
 from pilotage.report.routes.geojson import routes_geojson
@@ -23,7 +23,7 @@ TABLES = ("learning", "summary", "routes", "waypoints", "trace", "bands", "diagn
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class RouteResults(Results):
+class RouteResults(RouteTables, Results):
     """The tables of `analyse_routes`. Each is also the CSV file of the same name.
 
     Attributes
@@ -42,15 +42,6 @@ class RouteResults(Results):
     """
 
     command = "routes"
-
-    tracks: Tracks
-    learning: pd.DataFrame
-    summary: pd.DataFrame
-    routes: pd.DataFrame
-    waypoints: pd.DataFrame
-    trace: pd.DataFrame
-    bands: pd.DataFrame
-    controls: dict[str, Control] = dataclasses.field(default_factory=dict)
 
     @property
     def journeys(self) -> pd.DataFrame:
@@ -111,7 +102,7 @@ class RouteResults(Results):
     def _chapter(self, underlay: pd.DataFrame) -> Any:
         from pilotage.report.routes.chapter import route_chapter
 
-        return route_chapter(self, underlay)
+        return route_chapter(self, self.fits, underlay)
 
     def _exports(self) -> dict[str, bytes]:
         text = json.dumps(routes_geojson(self), ensure_ascii=False, separators=(",", ":"))

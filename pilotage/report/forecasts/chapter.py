@@ -19,18 +19,20 @@ from pilotage.report.forecasts.figures import (
 from pilotage.report.maps.atlas import Atlas
 from pilotage.report.origins import origin_lines
 from pilotage.report.page import Block, Chapter, Plot, Table, Widget
-from pilotage.report.results import Forecasts, label
+from pilotage.report.results import ForecastTables, LoadFits, label
 from pilotage.report.tracks.chapter import data_section
 
 _MOST_PATHS, _FEWEST_DRAWS = 4000, 5
 
 
-def forecast_chapter(results: Forecasts, underlay: pd.DataFrame) -> Chapter:
+def forecast_chapter(
+    results: ForecastTables, load_fits: LoadFits, underlay: pd.DataFrame
+) -> Chapter:
     """The simulated journeys, their scores, the data and the diagnostics."""
 
     def find(row: dict[str, Any]) -> Any:
         try:
-            return results.fits(row["release"], row["site"]).get(row["fit"])
+            return load_fits(row["release"], row["site"]).get(row["fit"])
         except InputError:
             return None
 
@@ -59,7 +61,7 @@ def forecast_chapter(results: Forecasts, underlay: pd.DataFrame) -> Chapter:
     )
 
 
-def _forecasts(results: Forecasts) -> list[Block]:
+def _forecasts(results: ForecastTables) -> list[Block]:
     paths = (
         f"The latest forecast of up to {MOST_PANELS} animals, as up to {DRAWS} simulated journeys "
         "from start (triangle) to goal (square)."
@@ -79,7 +81,7 @@ def _forecasts(results: Forecasts) -> list[Block]:
     ]
 
 
-def _map_data(results: Forecasts, underlay: pd.DataFrame) -> dict[str, Any]:
+def _map_data(results: ForecastTables, underlay: pd.DataFrame) -> dict[str, Any]:
     tracks, table = results.tracks, results.forecast
     atlas, beelines = Atlas(tracks, underlay), tracks.sites.set_index("site")["beeline_m"]
     animals = max(len(table[table["draw"] == table["draw"].min()].groupby(["site", "animal"])), 1)

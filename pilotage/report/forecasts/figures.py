@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from pilotage.errors import InputError
 from pilotage.report.maps import cartography as draw
 from pilotage.report.maps.outlines import ends
-from pilotage.report.results import Forecasts, Key, label, spread
+from pilotage.report.results import ForecastTables, Key, label, spread
 from pilotage.report.style import (
     BLUE,
     COLUMN,
@@ -35,7 +35,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
-def simulated(results: Forecasts, draws: int, most: int) -> dict[Key, dict[int, np.ndarray]]:
+def simulated(results: ForecastTables, draws: int, most: int) -> dict[Key, dict[int, np.ndarray]]:
     """Each animal's ``most`` latest forecasts by release, as a few draws (draw, point, 2)."""
     table, found = results.forecast, dict[Key, dict[int, np.ndarray]]()
     table = table[table["draw"].isin(table["draw"].unique()[:draws])]
@@ -51,7 +51,7 @@ def simulated(results: Forecasts, draws: int, most: int) -> dict[Key, dict[int, 
 
 @styled
 def plot_forecasts(
-    results: Forecasts, axes: Any = None, *, animal: str | None = None, site: str | None = None
+    results: ForecastTables, axes: Any = None, *, animal: str | None = None, site: str | None = None
 ) -> Figure:
     """Each animal's latest forecast, with the journeys before it and after it.
 
@@ -97,7 +97,7 @@ def plot_forecasts(
 
 
 @styled
-def plot_forecast_scores(results: Forecasts, axes: Any = None) -> Figure:
+def plot_forecast_scores(results: ForecastTables, axes: Any = None) -> Figure:
     """The mean energy score, in metres, and the coverage of intervals at each release.
 
     Parameters

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from pilotage.report.fits.wording import failure_cautions, fit_cautions, sampling_methods
 from pilotage.report.prose import count, figures
-from pilotage.report.results import Forecasts
+from pilotage.report.results import ForecastTables
 from pilotage.report.tracks import wording as track_wording
 
 _FEW = 10
 
 
-def findings(results: Forecasts) -> list[str]:
+def findings(results: ForecastTables) -> list[str]:
     """What was forecast, and how well."""
     made = results.forecast[["site", "animal", "release"]].drop_duplicates()
     found = [
@@ -37,7 +37,7 @@ def findings(results: Forecasts) -> list[str]:
     return found
 
 
-def cautions(results: Forecasts) -> list[str]:
+def cautions(results: ForecastTables) -> list[str]:
     """Anything that should stop a reader from trusting the forecasts."""
     return [
         *failure_cautions(results.failures),
@@ -47,7 +47,7 @@ def cautions(results: Forecasts) -> list[str]:
     ]
 
 
-def _limits(results: Forecasts) -> Iterator[str]:
+def _limits(results: ForecastTables) -> Iterator[str]:
     settings, cover = results.settings, results.scores["cover90"]
     if len(track_wording.excluded(results.tracks)):
         yield "A forecast takes for granted that the animal arrives."
@@ -67,7 +67,7 @@ def _limits(results: Forecasts) -> Iterator[str]:
         yield f"The forecasts were too {kind}: 90% intervals held {cover.mean():.0%}."
 
 
-def methods(results: Forecasts) -> list[str]:
+def methods(results: ForecastTables) -> list[str]:
     """Paragraphs for a paper."""
     settings = results.settings
     points = (

@@ -18,7 +18,7 @@ from pilotage.data.tracks import Tracks
 from pilotage.report.maps import cartography as draw
 from pilotage.report.maps import outlines
 from pilotage.report.maps.underlay import read_underlay
-from pilotage.report.results import Routes, by_animal, case_study, keys, rows_of
+from pilotage.report.results import RouteTables, by_animal, case_study, keys, rows_of
 from pilotage.report.style import (
     BLUE,
     COLUMN,
@@ -41,7 +41,7 @@ _CORRIDOR, _BAND = (BLUE, 0.12), (BLUE, 0.24)  # the underlay shows through
 
 @styled
 def plot_route(
-    results: Routes,
+    results: RouteTables,
     axes: Any = None,
     *,
     animal: str | None = None,
@@ -90,7 +90,7 @@ def plot_route(
 
 
 @styled
-def plot_waypoints(results: Routes, axes: Any = None, *, underlay: Underlay = None) -> Figure:
+def plot_waypoints(results: RouteTables, axes: Any = None, *, underlay: Underlay = None) -> Figure:
     """Every animal's waypoints by site, over the habitual routes (figure 4).
 
     Parameters

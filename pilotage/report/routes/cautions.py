@@ -7,13 +7,13 @@ from pilotage.analyses.controls.statistics import drawn_in
 from pilotage.report.controls.phrases import LABELS
 from pilotage.report.fits.wording import failure_cautions, fit_cautions
 from pilotage.report.prose import count, listing, span
-from pilotage.report.results import Routes, keys, label, labels, ranked
+from pilotage.report.results import RouteTables, keys, label, labels, ranked
 from pilotage.report.tracks import wording as track_wording
 
 _MOST_MCSE, _NEAR_BITS, _FEW = 0.5, 2.0, 5
 
 
-def cautions(results: Routes) -> list[str]:
+def cautions(results: RouteTables) -> list[str]:
     """Anything that should stop a reader from trusting the findings."""
     return [
         *_computation(results),
@@ -24,7 +24,7 @@ def cautions(results: Routes) -> list[str]:
     ]
 
 
-def _computation(results: Routes) -> Iterator[str]:
+def _computation(results: RouteTables) -> Iterator[str]:
     yield from failure_cautions(results.failures)
     yield from fit_cautions(results.diagnostics)
     judged, learning = ranked(results), results.learning
@@ -41,7 +41,7 @@ def _computation(results: Routes) -> Iterator[str]:
             )
 
 
-def _evidence(results: Routes) -> Iterator[str]:
+def _evidence(results: RouteTables) -> Iterator[str]:
     routes, judged, settings = results.routes, ranked(results), results.settings
     if len(unjudged := routes[routes["route_bits"].isna()]):
         yield f"Not judged, for want of two usable journeys: {labels(results.tracks, unjudged)}."
@@ -77,7 +77,7 @@ def _evidence(results: Routes) -> Iterator[str]:
         )
 
 
-def _outliers(results: Routes) -> Iterator[str]:
+def _outliers(results: RouteTables) -> Iterator[str]:
     """Single animals with an extreme trend, which the medians of the figures would hide."""
     if (control := results.controls.get("learning")) is None or control.details.empty:
         return
@@ -92,7 +92,7 @@ def _outliers(results: Routes) -> Iterator[str]:
         )
 
 
-def _choices(results: Routes) -> Iterator[str]:
+def _choices(results: RouteTables) -> Iterator[str]:
     settings = results.settings
     timed = settings.index == "time"
     timed_verdict = timed and settings.route_model == "published"

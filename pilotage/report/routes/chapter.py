@@ -14,7 +14,8 @@ from pilotage.report.origins import origin_lines
 from pilotage.report.page import Block, Chapter, Heading, Plot, Table, Widget
 from pilotage.report.prose import number, span
 from pilotage.report.results import (
-    Routes,
+    LoadFits,
+    RouteTables,
     case_study,
     keys,
     label,
@@ -32,7 +33,7 @@ from pilotage.report.routes.wording import findings, unit
 from pilotage.report.tracks.chapter import data_section, far_sites
 
 
-def route_chapter(results: Routes, underlay: pd.DataFrame) -> Chapter:
+def route_chapter(results: RouteTables, load_fits: LoadFits, underlay: pd.DataFrame) -> Chapter:
     """Routes, learning, waypoints, controls, data and diagnostics."""
     judged = not ranked(results).empty
     sections: dict[str, list[Block]] = {
@@ -42,7 +43,7 @@ def route_chapter(results: Routes, underlay: pd.DataFrame) -> Chapter:
         "Waypoints": _waypoints(results, underlay) if judged else [],
         "Controls": _controls(results),
         "Data": data_section(results.tracks, underlay),
-        "Diagnostics": _diagnostics(results),
+        "Diagnostics": _diagnostics(results, load_fits),
     }
     return Chapter(
         "Routes",
@@ -55,12 +56,12 @@ def route_chapter(results: Routes, underlay: pd.DataFrame) -> Chapter:
     )
 
 
-def _verdicts(results: Routes) -> Table:
+def _verdicts(results: RouteTables) -> Table:
     table = results.routes.drop(columns=["route_model", "waypoint_model"], errors="ignore")
     return Table("Each animal's route", table, "routes.csv")
 
 
-def _learning(results: Routes) -> list[Block]:
+def _learning(results: RouteTables) -> list[Block]:
     animals = span(results.summary["n_animals"])
     pooled = ", with all sites pooled" * (results.learning["site"].nunique() > 1)
     first = (
@@ -90,7 +91,7 @@ def _learning(results: Routes) -> list[Block]:
     ]
 
 
-def _routes(results: Routes) -> list[Block]:
+def _routes(results: RouteTables) -> list[Block]:
     settings, judged = results.settings, len(ranked(results))
     bits = (
         f"The evidence that each animal's last {settings.last_flights} journeys share a route. "
@@ -113,7 +114,7 @@ def _routes(results: Routes) -> list[Block]:
     ]
 
 
-def _waypoints(results: Routes, underlay: pd.DataFrame) -> list[Block]:
+def _waypoints(results: RouteTables, underlay: pd.DataFrame) -> list[Block]:
     settings, key = results.settings, case_study(results)
     name, verdict = label(results.tracks, key), rows_of(results.routes, key).iloc[0]
     strongest = keys(ranked(results))[0] == key and len(results.routes) > 1
@@ -175,7 +176,7 @@ def _waypoints(results: Routes, underlay: pd.DataFrame) -> list[Block]:
     ]
 
 
-def _controls(results: Routes) -> list[Block]:
+def _controls(results: RouteTables) -> list[Block]:
     blocks: list[Block] = []
     for name, control in results.controls.items():
         blocks += [
@@ -187,11 +188,11 @@ def _controls(results: Routes) -> list[Block]:
     return blocks
 
 
-def _diagnostics(results: Routes) -> list[Block]:
+def _diagnostics(results: RouteTables, load_fits: LoadFits) -> list[Block]:
     @cache
     def saved(site: str, animal: str) -> dict[str, xr.DataTree]:
         try:
-            return results.fits(animal, site)
+            return load_fits(animal, site)
         except InputError:  # fits/ is large, and people delete it
             return {}
 

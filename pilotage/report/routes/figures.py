@@ -10,7 +10,7 @@ from matplotlib.ticker import FixedLocator, NullLocator, ScalarFormatter
 
 from pilotage.errors import InputError
 from pilotage.report.maps.cartography import lines
-from pilotage.report.results import Routes, by_animal, case_study, keys, label, ranked, rows_of
+from pilotage.report.results import RouteTables, by_animal, case_study, keys, label, ranked, rows_of
 from pilotage.report.style import (
     BLUE,
     COLUMN,
@@ -40,7 +40,7 @@ _MOST_LINES, _MOST_NAMES, _MOST_LINEAR = 40, 45, 40
 
 @styled
 def plot_learning(
-    results: Routes, axes: Any = None, *, measure: str | Sequence[str] = "mig_bits"
+    results: RouteTables, axes: Any = None, *, measure: str | Sequence[str] = "mig_bits"
 ) -> Figure:
     """The median and quartiles over animals of a measure at each release (figure 1).
 
@@ -70,7 +70,7 @@ def plot_learning(
     return figure
 
 
-def _curve(ax: Axes, results: Routes, measure: str, animals: bool) -> None:
+def _curve(ax: Axes, results: RouteTables, measure: str, animals: bool) -> None:
     control = results.controls.get("learning")  # its series has the first two releases too
     table = results.learning if control is None or control.series.empty else control.series
     table = table.dropna(subset=measure).astype({measure: float})
@@ -104,7 +104,7 @@ def _curve(ax: Axes, results: Routes, measure: str, animals: bool) -> None:
 
 @styled
 def plot_waypoint_evidence(
-    results: Routes, axes: Any = None, *, animal: str | None = None, site: str | None = None
+    results: RouteTables, axes: Any = None, *, animal: str | None = None, site: str | None = None
 ) -> Figure:
     """Each candidate waypoint's log Bayes factor (3.4) and the gain so far (3.2): figure 3.
 
@@ -150,7 +150,7 @@ def plot_waypoint_evidence(
 
 
 @styled
-def plot_waypoint_counts(results: Routes, axes: Any = None) -> Figure:
+def plot_waypoint_counts(results: RouteTables, axes: Any = None) -> Figure:
     """How many waypoints each animal has (figure 5).
 
     Parameters
@@ -186,7 +186,7 @@ def plot_waypoint_counts(results: Routes, axes: Any = None) -> Figure:
 
 
 @styled
-def plot_route_evidence(results: Routes, axes: Any = None) -> Figure:
+def plot_route_evidence(results: RouteTables, axes: Any = None) -> Figure:
     """The evidence for each animal's route, in bits, against the threshold.
 
     Parameters

@@ -10,7 +10,7 @@ from matplotlib.transforms import Affine2D
 from pilotage.errors import InputError
 from pilotage.report.maps import cartography as draw
 from pilotage.report.prose import number
-from pilotage.report.results import Routes, by_animal, label, ranked, spread
+from pilotage.report.results import RouteTables, by_animal, label, ranked, spread
 from pilotage.report.style import COLUMN, GREY, INK, PAGE, SKY, literal, panels, styled
 
 MOST_ROUTES = 36
@@ -18,7 +18,7 @@ _MOST_JOURNEYS, _TITLE = 10, 0.2  # in a cell; inches
 
 
 @styled
-def plot_route_gallery(results: Routes, axes: Any = None) -> Figure:
+def plot_route_gallery(results: RouteTables, axes: Any = None) -> Figure:
     """Each animal's last journeys, route and waypoints, side by side at one scale.
 
     Within a site, the strongest route comes first. Of more than 36 animals, 36 are taken evenly

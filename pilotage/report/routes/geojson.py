@@ -10,7 +10,7 @@ import shapely
 
 from pilotage.data.tracks import Tracks
 from pilotage.report.maps import outlines
-from pilotage.report.results import Routes, by_animal
+from pilotage.report.results import RouteTables, by_animal
 
 # Without this member of the 2008 format, GIS software would take planar metres for degrees.
 _PLANE = {"type": "name", "properties": {"name": 'LOCAL_CS["Plane",UNIT["metre",1]]'}}
@@ -19,7 +19,7 @@ _AREAS = {"corridor": "flight_band_m", "route_band": "route_band_m"}
 _LAYERS = [*_AREAS, "mean_path", "route", "waypoint", "start", "goal"]
 
 
-def routes_geojson(results: Routes) -> dict[str, Any]:
+def routes_geojson(results: RouteTables) -> dict[str, Any]:
     """A feature collection, in which the property ``kind`` says what each feature is.
 
     - ``route``: an animal's habitual route; ``mean_path`` stands in for it where it has none.
@@ -53,7 +53,7 @@ def routes_geojson(results: Routes) -> dict[str, Any]:
     return {"type": "FeatureCollection", **plane, "features": features}
 
 
-def _features(results: Routes) -> Iterator[tuple[str, shapely.Geometry, dict[str, Any]]]:
+def _features(results: RouteTables) -> Iterator[tuple[str, shapely.Geometry, dict[str, Any]]]:
     bands = by_animal(results.bands)
     for verdict in _records(results.routes[_VERDICT]):
         if (band := bands.get((verdict["site"], verdict["animal"]))) is None:

@@ -8,13 +8,13 @@ import pandas as pd
 from pilotage.report.maps.atlas import Atlas
 from pilotage.report.prose import count, metres, number
 from pilotage.report.results import (
-    Routes,
+    RouteTables,
     by_animal,
     ranked,
 )
 
 
-def map_data(results: Routes, underlay: pd.DataFrame) -> dict[str, Any]:
+def map_data(results: RouteTables, underlay: pd.DataFrame) -> dict[str, Any]:
     """The `Atlas` of the journeys, with each animal's route, waypoints and curves."""
     atlas, last = Atlas(results.tracks, underlay), results.settings.last_flights
     bands = by_animal(results.bands)

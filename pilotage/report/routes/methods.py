@@ -3,7 +3,7 @@
 from pilotage.report.controls import record
 from pilotage.report.fits.wording import sampling_methods
 from pilotage.report.prose import figures, listing, metres
-from pilotage.report.results import Routes
+from pilotage.report.results import RouteTables
 from pilotage.report.tracks import wording as track_wording
 from pilotage.settings import Settings
 
@@ -22,7 +22,7 @@ _MEASURES = (
 )
 
 
-def methods(results: Routes) -> list[str]:
+def methods(results: RouteTables) -> list[str]:
     """Paragraphs for a paper."""
     settings = results.settings
     controls = record.methods(results.controls.values())
@@ -45,7 +45,7 @@ def drawn_route(settings: Settings) -> str:
     return "A route was drawn as the posterior mean of the Gaussian-process model."
 
 
-def _model(results: Routes) -> str:
+def _model(results: RouteTables) -> str:
     settings, sites = results.settings, results.tracks.sites.query("n_usable > 0")
     index = "distance travelled" if settings.index == "distance" else "moving time"
     points = (

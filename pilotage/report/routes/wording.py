@@ -6,13 +6,13 @@ import pandas as pd
 
 from pilotage.report.controls.record import Control
 from pilotage.report.prose import count, figures, metres, number, sentences, span
-from pilotage.report.results import Routes, keys, labels, ranked
+from pilotage.report.results import RouteTables, keys, labels, ranked
 from pilotage.report.tracks import wording as track_wording
 
 _STABLE = 0.8
 
 
-def findings(results: Routes) -> list[str]:
+def findings(results: RouteTables) -> list[str]:
     """What was found, with its uncertainty."""
     settings = results.settings
     asked = {"groups": bool(settings.by), "features": bool(settings.features)}
@@ -44,12 +44,12 @@ def _gist(control: Control) -> str:
     return " ".join([control.question, *said[: last + 1]])
 
 
-def _animals(results: Routes, n: int) -> str:
+def _animals(results: RouteTables, n: int) -> str:
     """A count of rows of routes.csv, where one animal may stand at several sites."""
     return count(n, *unit(results))
 
 
-def unit(results: Routes) -> tuple[str, str]:
+def unit(results: RouteTables) -> tuple[str, str]:
     """What has one route and one learning curve, in the singular and the plural."""
     if results.routes["animal"].is_unique:
         return "animal", "animals"
@@ -60,7 +60,7 @@ def _bits(values: pd.Series) -> str:
     return f"{span(values, lambda bits: number(bits, 1))} bits"
 
 
-def _routes(results: Routes) -> Iterator[str]:
+def _routes(results: RouteTables) -> Iterator[str]:
     judged, settings = ranked(results), results.settings
     if judged.empty:
         return
@@ -88,7 +88,7 @@ def _routes(results: Routes) -> Iterator[str]:
         )
 
 
-def _waypoints(results: Routes) -> Iterator[str]:
+def _waypoints(results: RouteTables) -> Iterator[str]:
     judged, waypoints = ranked(results), results.waypoints
     everyone = not results.settings.withhold_waypoints
     numbers = judged.loc[judged["has_route"] | everyone, "n_waypoints"]
@@ -111,7 +111,7 @@ def _waypoints(results: Routes) -> Iterator[str]:
     )
 
 
-def _learning(results: Routes) -> Iterator[str]:
+def _learning(results: RouteTables) -> Iterator[str]:
     learning = results.learning
     if learning.empty:
         yield "There is no learning curve: it needs three usable journeys by one animal."
