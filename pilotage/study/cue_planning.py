@@ -18,6 +18,7 @@ from pilotage.errors import InputError
 from pilotage.inference.seeds import stream
 from pilotage.models.cues import rules
 from pilotage.models.cues.priors import Priors
+from pilotage.report.cues.notes import with_notes
 from pilotage.settings import Config, resolve
 from pilotage.simulation.choices import choose, matching_shares, rule_shares
 
@@ -134,7 +135,7 @@ def plan_cues(
         table.insert(0, "trials", str(dict(plan)) if isinstance(plan, Mapping) else plan)
         table.insert(1, "total_trials", int(count * each.sum()))
         table.insert(3, "weight", np.nan if weights is None else typical[0])
-        tables.append(table)
+        tables.append(with_notes(table))
     if not tables:
         raise InputError("trials is empty")
     return pd.concat(tables, ignore_index=True)

@@ -13,6 +13,7 @@ from pilotage.inference import store
 from pilotage.inference.cluster import connected
 from pilotage.inference.tasks import TaskFailure, run_tasks
 from pilotage.models.cues.priors import Priors
+from pilotage.report.cues.notes import annotated
 from pilotage.settings import Config, Settings, resolve
 from pilotage.settings.cues import CueSettings
 from pilotage.settings.sampling import SamplingSettings
@@ -100,4 +101,4 @@ def _fit(read: Choices, priors: Priors, settings: Settings, client: Any) -> CueT
     tables = dict(run_tasks(analyse, task, settings, "Fitting cue models", client))["cues"]
     if isinstance(tables, TaskFailure):
         raise RuntimeError(f"the cue models were not fitted: {tables.message}\n{tables.details}")
-    return tables
+    return annotated(tables)

@@ -142,11 +142,11 @@ def cue_table(candidates: Candidates) -> pd.DataFrame:
     separability, rows = Separability(design), []
     tangles = dict.fromkeys(t for cue in design.full if len(t := separability.tangle(cue)) > 1)
     for cues in [*((cue,) for cue in design.full), *tangles]:
-        note = separability.explain(cues[0]) if len(cues) == 1 else ""
-        log_bf, mcse = (np.nan, np.nan) if note else candidates.log_odds(cues)
+        tangle = separability.named_tangle(cues[0]) if len(cues) == 1 else ()
+        log_bf, mcse = (np.nan, np.nan) if tangle else candidates.log_odds(cues)
         kind = design.cues[cues[0]].kind if len(cues) == 1 else "joint"
-        rows.append([design.name(cues, " or "), kind, expit(log_bf), log_bf, mcse, note])
-    columns = ["cue", "kind", "probability_used", "log_bf", "log_bf_mcse", "note"]
+        rows.append([design.name(cues, " or "), kind, expit(log_bf), log_bf, mcse, tangle])
+    columns = ["cue", "kind", "probability_used", "log_bf", "log_bf_mcse", "tangle"]
     return pd.DataFrame(rows, columns=columns)
 
 

@@ -87,12 +87,13 @@ def difference_table(grouped: Posterior) -> pd.DataFrame:
     for first, second in combinations(range(len(groups)), 2):
         for index, cue in enumerate(grouped.trials.design.cues):
             draws = grouped.weight[:, second, index] - grouped.weight[:, first, index]
-            whys = {groups[g]: seen[g].explain(index) for g in (first, second)}
-            note = "; ".join(f"in {group}, {why}" for group, why in whys.items() if why)
+            tangles = {groups[g]: seen[g].named_tangle(index) for g in (first, second)}
+            known = not any(tangles.values())
             rows.append(
                 {"cue": cue.name, "group": groups[second], "minus": groups[first]}
-                | summary(draws, not note)
-                | {"probability_positive": np.nan if note else np.mean(draws > 0), "note": note}
+                | summary(draws, known)
+                | {"probability_positive": np.mean(draws > 0) if known else np.nan}
+                | {"tangles": tangles}
             )
     return pd.DataFrame(rows)
 

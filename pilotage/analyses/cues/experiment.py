@@ -7,7 +7,7 @@ from pilotage.analyses.cues.checks import predictive_checks
 from pilotage.analyses.cues.comparison import comparison_table, cue_table, fit_candidates
 from pilotage.analyses.cues.maximum import likelihood_ratio_tests, maxima
 from pilotage.analyses.cues.posterior import Fitter, leave_one_out
-from pilotage.analyses.cues.results import RECONSTRUCTION, CueTables
+from pilotage.analyses.cues.results import CueTables
 from pilotage.analyses.cues.sensitivity import sensitivity_table
 from pilotage.data.cues.choices import Choices
 from pilotage.inference.diagnostics import diagnostics_table
@@ -55,9 +55,6 @@ def analyse(read: Choices, priors: Priors, reconstruction: bool, settings: Setti
         "notes": [*design.notes, *read.notes],
         "origins": {what: how for what, how in (read.origins | design.origins).items() if how},
     }
-    if reconstruction:
-        for fit in fits.values():
-            fit.attrs["data"] = RECONSTRUCTION
     return CueTables(
         comparison=comparison_table(candidates, found, held_out),
         parameters=parameters,

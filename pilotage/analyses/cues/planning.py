@@ -35,9 +35,11 @@ def detection_table(design: Design, counts: np.ndarray, priors: Priors) -> pd.Da
             significant = float(np.mean(p_value(statistic, df, animals) < LEVEL))
         mcse = np.sqrt(detection * (1 - detection) / counts.shape[-1])
         rows.append(
-            [design.cues[cue].name, detection, mcse, significant, separability.explain(cue)]
+            [design.cues[cue].name, detection, mcse, significant, separability.named_tangle(cue)]
         )
-    return pd.DataFrame(rows, columns=["cue", "detection", "detection_mcse", "significant", "note"])
+    return pd.DataFrame(
+        rows, columns=["cue", "detection", "detection_mcse", "significant", "tangle"]
+    )
 
 
 def approximate_log_bf(design: Design, counts: np.ndarray, priors: Priors) -> np.ndarray:

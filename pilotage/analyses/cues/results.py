@@ -14,11 +14,6 @@ CLEAR = 0.95
 PRIOR, EVERY_LAYOUT = "prior", "all layouts"
 """In the predictive checks: the prior as a model, and the layouts together as a test."""
 
-RECONSTRUCTION = (
-    "These counts are a reconstruction, not observations: they were found by search to match the "
-    "fits printed by Waisman et al. (2011), and support no conclusion about squirrels."
-)
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CueTables:

@@ -62,10 +62,7 @@ class Separability:
             )
         )
 
-    def explain(self, cue: int) -> str:
-        """Why a cue's weight cannot be estimated, if it cannot."""
-        tangle, name = self.tangle(cue), self.design.cues[cue].name
-        if tangle == (cue,):
-            return f"{name} favours no place over another in these layouts"
-        others = self.design.name(without(tangle, cue), " and ")
-        return f"these layouts cannot tell {name} from {others}" if tangle else ""
+    def named_tangle(self, cue: int) -> tuple[str, ...]:
+        """The names of the cues in `tangle`, this one's first."""
+        ordered = sorted(self.tangle(cue), key=lambda other: other != cue)
+        return tuple(self.design.cues[other].name for other in ordered)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pilotage.analyses.cues.results import EVERY_LAYOUT, PRIOR, RECONSTRUCTION, CueTables
+from pilotage.analyses.cues.results import EVERY_LAYOUT, PRIOR, CueTables
+from pilotage.report.cues.notes import RECONSTRUCTION
 from pilotage.report.cues.wording import idle_grids, ranked_models
 from pilotage.report.fits.wording import fit_cautions
 from pilotage.report.prose import probability

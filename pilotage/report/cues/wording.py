@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pilotage.analyses.cues.results import CLEAR, RECONSTRUCTION, CueTables
+from pilotage.analyses.cues.results import CLEAR, CueTables
 from pilotage.analyses.cues.strategy import ALL, by_distance
+from pilotage.report.cues.notes import RECONSTRUCTION
 from pilotage.report.fits.wording import sampling_methods
 from pilotage.report.prose import count, listing, probability
 
