@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 import threading
 import webbrowser
 from contextlib import suppress
@@ -13,6 +15,7 @@ import click
 import pilotage
 from pilotage.cli.options import settings_options
 from pilotage.errors import InputError, Question
+from pilotage.settings.base import as_path
 from pilotage.settings.controls import ControlSettings
 from pilotage.settings.cues import CueSettings
 from pilotage.settings.forecast import ForecastSettings
@@ -58,6 +61,8 @@ def main() -> None:
     # Searching the libraries' objects for cycles, at import and again at exit, takes a second.
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected, it may have no code for a name
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @main.command()
@@ -163,7 +168,7 @@ def _open_with(origins: Any) -> None:
 
 def _tell(out: Path, *results: Any) -> None:
     """Print the findings, and end with status 1 if any work failed."""
-    report = out / "report.html"
+    report = as_path(out, "out") / "report.html"
     click.echo("\n\n".join([*map(str, results), f"Results: {report if report.exists() else out}"]))
     for own in results:
         if len(getattr(own, "failures", ())):

@@ -14,6 +14,7 @@ from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
 from pilotage.errors import InputError
+from pilotage.settings.base import as_path
 
 MOST_BYTES = 200_000_000
 _LONGEST_EDGE = 0.05  # degrees; a longer one, straight in GeoJSON, would bend on a site's plane
@@ -25,10 +26,11 @@ def read_features(path: str | Path, planar: bool = False) -> pd.DataFrame:
     Coordinates come back as longitude and latitude, converted if the file names another system,
     or for planar tracks as they stand.
     """
+    path = as_path(path, "a GeoJSON file")
     try:
-        if Path(path).stat().st_size > MOST_BYTES:
+        if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is over {MOST_BYTES / 1e6:g} MB: clip it to the study area")
-        document = json.loads(Path(path).read_bytes())
+        document = json.loads(path.read_bytes())
         table = pd.DataFrame(_parts(document, {}), columns=["geometry", "properties"])
         shapes = table["geometry"].to_numpy()
         if document.get("crs") and not planar:

@@ -23,6 +23,7 @@ from pilotage.data.origins import Origins
 from pilotage.data.problems import Problem, files_phrase
 from pilotage.data.recordings import Recording, read_recordings
 from pilotage.errors import InputError, Question
+from pilotage.settings.base import as_path
 from pilotage.settings.tracks import TrackSettings
 
 type Inputs = Source | Iterable[Source]
@@ -41,10 +42,12 @@ class Reading:
 
 def read_inputs(inputs: Inputs, settings: TrackSettings) -> Reading:
     """Read every input, going on past those that cannot be read."""
-    inputs = [inputs] if isinstance(inputs, str | Path | pd.DataFrame) else list(inputs)
+    if isinstance(inputs, str | pd.DataFrame) or not isinstance(inputs, Iterable):
+        inputs = [inputs]
+    given = [as_path(item, "input") if isinstance(item, str | Path) else item for item in inputs]
     read_name = name_reader(settings.pattern)
     reading, strays, questions, fixes = Reading(), [], [], 0
-    for name, source, chosen in _sources(inputs, settings, reading):
+    for name, source, chosen in _sources(given, settings, reading):
         named = read_name(name) if isinstance(source, Path) else {}
         try:
             if not chosen and Path(name).suffix.lower() not in ENDINGS and not Path(name).is_dir():
@@ -140,7 +143,7 @@ def _sources(
         elif isinstance(item, pd.DataFrame):
             sources[number] = f"DataFrame {number}", item, True
         else:
-            for path in find_files(root := Path(item).expanduser(), reading.origins.results):
+            for path in find_files(root := Path(item), reading.origins.results):
                 sources.setdefault((real(path.parent), path.name), (str(path), path, path == root))
                 limits.check_count("files", len(sources), limits.FILES)
     if reading.manifest:

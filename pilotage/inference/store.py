@@ -18,6 +18,7 @@ import xarray as xr
 
 from pilotage.errors import InputError
 from pilotage.internals import NetCDF
+from pilotage.settings.base import as_path
 
 FORMAT = 1
 _ROW = "stacked"
@@ -113,7 +114,7 @@ def load_fits(path: str | Path) -> dict[str, xr.DataTree]:
     dict of str to xarray.DataTree
         ArviZ trees by their names in diagnostics.csv.
     """
-    return read(path)[0]
+    return read(as_path(path, "path"))[0]
 
 
 def _layout(dataset: xr.Dataset) -> list[Any]:

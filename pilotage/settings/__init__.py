@@ -2,12 +2,14 @@
 
 import difflib
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ValidationError, model_validator
 
 from pilotage.errors import InputError
+from pilotage.settings.base import as_path
 from pilotage.settings.controls import ControlSettings
 from pilotage.settings.cues import CueSettings
 from pilotage.settings.forecast import WHOLE_MODEL, ForecastSettings
@@ -96,8 +98,11 @@ def _given(config: Config) -> dict[str, Any]:
         return {}
     if isinstance(config, Settings):
         return config.chosen()
+    if isinstance(config, Mapping):
+        raise InputError("config takes a TOML file or a Settings; pass a dict as keywords, with **")
+    path = as_path(config, "config")
     try:
-        return tomllib.loads(Path(config).read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read the settings in {config}: {error}") from None
 

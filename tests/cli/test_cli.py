@@ -1,4 +1,5 @@
 import inspect
+import os
 import re
 import subprocess
 import sys
@@ -71,3 +72,13 @@ def test_every_public_name_imports_and_describes_its_arguments_and_result():
         given, _, returned = function.__doc__.partition("Returns\n")
         described = re.findall(r"\w+", given.partition("Parameters\n")[2])
         assert returned and set(inspect.signature(function).parameters) <= set(described), function
+
+
+def test_redirected_output_survives_a_name_that_its_encoding_lacks(tmp_path):
+    (folder := tmp_path / "Łódź").mkdir()
+    pilotage.simulate_tracks(1, 3, site="Łódź").fixes.to_csv(folder / "fixes.csv", index=False)
+    command = [sys.executable, "-m", "pilotage", "tracks", folder, "--out", folder, "--no-report"]
+    env = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    run = subprocess.run(command, capture_output=True, encoding="cp1252", env=env)
+    assert run.returncode == 0, run.stderr
+    assert r"\u0141ód\u017a" in run.stdout

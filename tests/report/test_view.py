@@ -1,5 +1,6 @@
 """`pilotage view`, against a tile server of our own on loopback."""
 
+import functools
 import http.client
 import io
 import math
@@ -108,7 +109,9 @@ def test_the_command_serves_until_it_is_interrupted(results):
         "--no-open",
         "--tiles=none",
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    # Tests that run in the background would hand down a deafness to Ctrl-C.
+    hear = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=hear) as process:
         try:
             port = int(re.search(r"127.0.0.1:(\d+)", process.stdout.readline())[1])
             connection = http.client.HTTPConnection("127.0.0.1", port)

@@ -29,6 +29,7 @@ from pilotage.data.io.sheets import (
 from pilotage.data.io.units import is_unit, unit_in
 from pilotage.data.io.values import as_numbers, as_text, could_be_thousands, matches, plain
 from pilotage.errors import InputError
+from pilotage.settings.base import as_path
 
 _NOTHING = r"^(|na|nan|n/a|null)$"
 _MINUS, _AFTER_NINE = pa.scalar("-"), pa.scalar(":")
@@ -159,7 +160,7 @@ def read_tables(
     """Like `read_table`, but every sheet, and rows with surplus cells are left to the caller."""
     if isinstance(source, pd.DataFrame):
         grid = split_frame(name, source)
-    elif (path := Path(source).expanduser()).is_dir() and partitions(path):
+    elif (path := as_path(source, f"{name}, unless a DataFrame,")).is_dir() and partitions(path):
         with _undamaged(name := str(source)):
             grid = split_partitions(path)
     else:
