@@ -143,3 +143,17 @@ def test_a_question_that_was_asked_is_answered_even_with_too_few_animals(results
 def test_an_excluded_journey_is_told_from_the_others_in_its_file(results):
     (part,) = results.tracks.journeys.query("status != 'ok'")["part"]
     assert f"was excluded: {part} of " in str(results)
+
+
+def test_each_part_of_the_published_method_is_worded_on_its_own(results):
+    def text(**options):
+        changed = dataclasses.replace(results, settings=resolve(**options))
+        return f"{changed} {changed.methods()}"
+
+    assert "This is the published method" in text(published=True)
+    unmerged = text(waypoint_method="information", merge_waypoints=False)
+    assert "each pick of a cluster" in unmerged and "were merged" not in unmerged
+    assert "Animals without a route were given none" in unmerged
+    everyone = text(withhold_waypoints=False)
+    assert "even for animals without a route" in everyone and "For every animal" in everyone
+    assert "published method" not in unmerged + everyone
