@@ -18,7 +18,9 @@ import pandas as pd
 
 from pilotage.inference.installation import installation
 from pilotage.settings.base import Section
-from pilotage.study.folder import KEYS, Folder, file_hash, write_whole
+from pilotage.study.folder import Folder
+from pilotage.study.landing import write_whole
+from pilotage.study.replacing import KEYS, file_hash
 
 
 def key_of(*values: Any) -> str:

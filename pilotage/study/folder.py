@@ -1,15 +1,9 @@
-"""The folder of results: always of one run, written by one run at a time, losing no one's file.
-
-Under ``.pilotage/``, ``new/`` is the draft of the next results, ``cache/`` holds finished work that
-is not part of the present ones, ``old/`` holds what is deleted once the draft has landed, and
-``written`` lists the present results' files, each with its command and its hash.
-"""
+"""The folder of results: always of one run, and written by one run at a time."""
 
 import atexit
 import errno
 import hashlib
 import json
-import os
 import re
 import shutil
 import sys
@@ -21,19 +15,16 @@ from typing import Any, Self
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from pilotage.data.io.files import RESULT_FILES
 from pilotage.errors import InputError
 from pilotage.inference.installation import versions
 from pilotage.settings import Settings
 from pilotage.settings.base import as_path
-from pilotage.study.landing import JOURNAL, Move, is_inside, land, undo
+from pilotage.study.landing import JOURNAL, is_inside, land, undo, write_whole
+from pilotage.study.replacing import CACHE, NEW, OLD, RUN, WRITTEN, file_hash, next_list, plan_moves
 
 FORMAT = 1
-KEYS = ".pilotage/keys"
-_NEW, _OLD, _CACHE = ".pilotage/new", ".pilotage/old", ".pilotage/cache"
-_WRITTEN, _LOCK, _RUN = ".pilotage/written", ".pilotage/lock", "run.json"
+_LOCK = ".pilotage/lock"
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
-_FITS = re.compile(r"cues\.nc|.*_[0-9a-f]{8}\.nc")
 _FORMULA = re.compile(r"^(?='*\s*(?:[=@]|[-+](?![\d.]*$)))")
 
 
@@ -54,7 +45,7 @@ class Folder:
             out = tempfile.mkdtemp(prefix="pilotage-")
             atexit.register(shutil.rmtree, out, ignore_errors=True)
         self.path = as_path(out, "out")
-        self.draft, self.cache = self.path / _NEW, self.path / _CACHE
+        self.draft, self.cache = self.path / NEW, self.path / CACHE
         self._lock, self._landing = FileLock(self.path / _LOCK), landing
         self._hashes: dict[str, str] = {}
         self._command = ""
@@ -124,7 +115,7 @@ class Folder:
             "versions": versions(),
             "inputs": inputs,
         }
-        self.write_bytes(_RUN, json.dumps(record, indent=2, ensure_ascii=False).encode())
+        self.write_bytes(RUN, json.dumps(record, indent=2, ensure_ascii=False).encode())
 
     def _drafted(self, name: str) -> Path:
         if not is_inside(self.path, name):
@@ -135,96 +126,23 @@ class Folder:
         return drafted
 
     def _drop_drafts(self) -> None:
-        for name in (_NEW, _OLD):
+        for name in (NEW, OLD):
             shutil.rmtree(self.path / name, ignore_errors=True)
 
     def _land(self) -> None:
-        """Take every old file away before a new one comes; run.json goes first and comes last."""
-        written, whole_run = _read_written(self.path), _RUN in self._hashes
-        command = self._command or _present_command(self.path)
-        listed = {(command, sha256, name) for name, sha256 in self._hashes.items()}
-        if whole_run:
-            earlier = {name for *_, name in written} | _unlisted_results(self.path, bool(written))
-        else:
-            earlier = set()
-            listed |= {entry for entry in written if entry[2] not in self._hashes}
-        self.write_bytes(_WRITTEN, "\n".join(map("\t".join, sorted(listed))).encode())
-
-        going: list[Move] = []
-        coming = set(self._hashes)
-        for name in sorted(earlier | coming, key=lambda name: (name != _RUN, name)):
-            if not (self.path / name).is_file() or not is_inside(self.path, name):
-                continue
-            sha256 = file_hash(self.path / name)
-            if sha256 == self._hashes.get(name) and name != _RUN:
-                coming.remove(name)
-            else:
-                writers = {entry[0] for entry in written if entry[1:] == (sha256, name)}
-                going.append((name, self._place_for(name, sha256, writers, command)))
-        in_order = sorted(coming, key=lambda name: (name == _RUN, name))
+        present = ""
+        with suppress(InputError, KeyError):
+            present = read_run(self.path)["command"]
+        command = self._command or present
+        self.write_bytes(WRITTEN, next_list(self.path, command, self._hashes))
         try:
-            land(self.path, going + [(f"{_NEW}/{name}", name) for name in in_order])
+            land(self.path, plan_moves(self.path, command, self._hashes, has_run=bool(present)))
         except PermissionError as error:
             advice = "Close any program that has it open, or make it writable"
             raise PermissionError(f"{error}. {advice}") from error
         for name, sha256 in self._hashes.items():
             if file_hash(self.cache / name) == sha256:
                 (self.cache / name).unlink()
-
-    def _place_for(self, name: str, sha256: str, writers: set[str], command: str) -> str:
-        """Where an old file goes, given the commands that wrote it just as it is."""
-        reusable = name.startswith(("fits/", KEYS)) and bool(writers)
-        if reusable and name not in self._hashes and not (self.cache / name).exists():
-            return f"{_CACHE}/{name}"
-        same = sha256 == self._hashes.get(name)
-        if reusable or same or command in writers or name.startswith(".pilotage/"):
-            return f"{_OLD}/{name}"
-        return Path("replaced", name).with_stem(f"{Path(name).stem}-{sha256[:8]}").as_posix()
-
-
-def _read_written(folder: Path) -> set[tuple[str, str, str]]:
-    """The command, SHA-256 and name of each file of the present results."""
-    path = folder / _WRITTEN
-    lines = path.read_text("utf-8").splitlines() if path.exists() else []
-    rows = [line.split("\t", 2) for line in lines if line.count("\t") >= 2]
-    return {(command, sha256, name) for command, sha256, name in rows}
-
-
-def _present_command(folder: Path) -> str:
-    with suppress(InputError, KeyError):
-        return read_run(folder)["command"]
-    return ""
-
-
-def _unlisted_results(folder: Path, has_list: bool) -> set[str]:
-    """Earlier results by their names. A list may lack the fits, and a copy may lack the list."""
-    if not _present_command(folder):
-        return set()
-    paths = [path for path in folder.glob("fits/**/*.nc") if _FITS.fullmatch(path.name)]
-    if not has_list:
-        tables = list(folder.glob("tables/**/*.parquet"))
-        paths += [*tables, *folder.glob("figures/*"), *(folder / name for name in RESULT_FILES)]
-        paths += [folder / t.relative_to(folder / "tables").with_suffix(".csv") for t in tables]
-    return {path.relative_to(folder).as_posix() for path in paths}
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Write a file in one step, which cannot leave half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f"{path.name}.part")
-    with unfinished.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
-
-
-def file_hash(path: Path) -> str:
-    """A file's SHA-256, or an empty string if there is no such file."""
-    if not path.is_file():
-        return ""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def table_files(name: str, table: pd.DataFrame, *, csv: bool = True) -> dict[str, bytes]:
@@ -276,7 +194,7 @@ def settled(folder: str | Path) -> Path:
 
 def read_run(folder: str | Path) -> dict[str, Any]:
     """The contents of a folder's run.json."""
-    path = settled(folder) / _RUN
+    path = settled(folder) / RUN
     try:
         record = json.loads(path.read_text("utf-8"))
         newer = record["format"] > FORMAT

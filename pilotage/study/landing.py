@@ -5,6 +5,7 @@ last. A journal that is found later therefore belongs to a process that was kill
 """
 
 import json
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -17,9 +18,7 @@ type Move = tuple[str, str]
 
 def land(folder: Path, moves: list[Move]) -> None:
     """Make the moves in order. If one fails, undo the others and raise its error."""
-    unfinished = folder / f"{JOURNAL}.part"
-    unfinished.write_text(json.dumps(moves), "utf-8")
-    unfinished.replace(folder / JOURNAL)
+    write_whole(folder / JOURNAL, json.dumps(moves).encode())
     try:
         for source, target in moves:
             _move(folder / source, folder / target)
@@ -41,6 +40,17 @@ def undo(folder: Path) -> None:
             _move(folder / target, folder / source)
     (folder / JOURNAL).unlink()
     _remove_emptied(folder, (target for _, target in moves))
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file in one step, which cannot leave half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f"{path.name}.part")
+    with unfinished.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    unfinished.replace(path)
 
 
 def is_inside(folder: Path, name: str) -> bool:

@@ -8,11 +8,7 @@ from click.testing import CliRunner
 
 import pilotage
 from pilotage.cli import main
-
-
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and ".pilotage" not in path.parts)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+from tests.study.folders import visible
 
 
 @pytest.fixture
@@ -32,7 +28,7 @@ def test_a_rebuilt_report_is_the_one_that_the_run_wrote(results, copy):
     run["settings"]["underlay"] = "long gone.geojson"
     (copy / "run.json").write_text(json.dumps(run))
     assert CliRunner().invoke(main, ["report", str(copy)]).exit_code == 0
-    before, after = contents(results.folder), contents(copy)
+    before, after = visible(results.folder), visible(copy)
     assert set(before) == set(after)
     assert [name for name in before if before[name] != after[name]] == ["run.json"]
 
@@ -77,7 +73,7 @@ def test_a_report_takes_another_case_study_and_does_without_the_draws(copy):
 def test_a_refused_rebuild_changes_nothing(results, copy, options, cause):
     with pytest.raises(pilotage.InputError, match=cause):
         pilotage.rebuild_report(copy, **options)
-    assert contents(copy) == contents(results.folder)
+    assert visible(copy) == visible(results.folder)
 
 
 def test_bad_options_are_refused_before_anything_is_fitted_or_written(fixes, tmp_path):
