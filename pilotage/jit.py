@@ -15,12 +15,12 @@ _SOURCES = [_ROOT / "jit.py", _ROOT / "internals.py", *sorted(_ROOT.glob("models
 DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
-def versioned[F: Callable[..., Any]](function: F) -> F:
-    """Put the digest of the kernel's files into the name under which a function is cached.
+def versioned[F: Callable[..., Any]](function: F, digest: str = DIGEST) -> F:
+    """Put a digest, by default of the kernel's files, into a function's name in the cache.
 
     Numba watches only the file that defines a function, not those of its callees.
     """
-    function.__qualname__ += f"_{DIGEST}"
+    function.__qualname__ += f"_{digest}"
     return function
 
 
@@ -41,6 +41,6 @@ def spliced(function: Callable[..., Any]) -> Any:
     return numba.njit(inline="always", **_OPTIONS)(function)
 
 
-def in_graph(function: Callable[..., Any]) -> Any:
-    """Compile a function that only a PyTensor graph calls, and that PyTensor caches."""
+def callee(function: Callable[..., Any]) -> Any:
+    """Compile a function that only compiled code calls, and that is cached with its caller."""
     return numba.njit(**numba_options(from_python=False))(function)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.stats import multivariate_t
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,8 @@ class Mixture:
         return type(self)(0.9 * mass + 0.1 / len(mass), centres, factors, self.freedom)
 
     def _parts(self, points: np.ndarray) -> np.ndarray:
-        size, nu = points.shape[1], self.freedom
+        """Each part's weighted log density (part, point)."""
         white = (points - self.centres[:, None]) @ np.linalg.inv(self.factors).mT
+        standard = multivariate_t.logpdf(white, np.zeros(points.shape[1]), df=self.freedom)
         log_det = np.log(np.diagonal(self.factors, axis1=1, axis2=2)).sum(axis=1)
-        constant = gammaln((nu + size) / 2) - gammaln(nu / 2) - size / 2 * np.log(nu * np.pi)
-        shape = (nu + size) / 2 * np.log1p(np.einsum("kij,kij->ki", white, white) / nu)
-        return (np.log(self.weights) - log_det + constant)[:, None] - shape
+        return (np.log(self.weights) - log_det)[:, None] + standard.reshape(white.shape[:2])

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from scipy.special import log_softmax, logsumexp
+from scipy.special import log_expit, log_softmax, logsumexp
 
+from pilotage.analyses.cues.posterior import Fitter
 from pilotage.data.cues.layouts import read_layouts
 from pilotage.models.cues import rules
-from pilotage.models.cues.animals import animal_log_likelihood
-from pilotage.models.cues.logit import log_choice
+from pilotage.models.cues.animals import animal_log_likelihood, block_utility
+from pilotage.models.cues.logit import log_choice, log_likelihood
 from pilotage.models.cues.priors import Priors
 from pilotage.settings import resolve
 from pilotage.study.cue_example import squirrel_example
@@ -66,3 +67,17 @@ def test_an_animals_likelihood_is_the_integral_over_its_weights(each):
         exact = logsumexp(np.tensordot(trials.totals(trials.animal == animal), shares) + prior)
         assert logsumexp(estimates[:, animal], b=1 / 300) == pytest.approx(exact, abs=0.02)
         assert estimates[:, animal].std() < 0.15
+
+
+def test_the_sampler_and_the_evidence_have_the_same_priors_and_likelihood():
+    layouts, settings = six_places(), resolve(cue_prior_sd=2.5)
+    trials = trials_of(simulate_choices(layouts, 20, {"EX": 1, "UF": 1}), layouts)
+    model, priors = trials.design.full, Priors.of(trials.design, settings)
+    posterior = Fitter(settings).target(trials, model, priors)
+    points = posterior.starts(np.random.default_rng(0), 5)
+    weight = posterior.constrain(points)["weight"]
+    expected = log_likelihood(block_utility(trials, model, weight), trials.counts[..., None])
+    expected += priors.log_density(model, weight, np.empty((5, 0)))
+    bounded = points[:, : priors.positive.sum()]
+    jacobian = log_expit(bounded).sum(axis=1) + np.log(priors.weight_sd).sum()
+    np.testing.assert_allclose(posterior.log_density(points)[0], expected + jacobian)

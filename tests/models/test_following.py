@@ -7,7 +7,12 @@ from scipy import linalg, stats
 from pilotage.inference.target import target
 from pilotage.models.forecast.equations import AXES, PARAMETERS, NextFlight, prior_moments
 from pilotage.models.forecast.history import CHOICE, SPREAD, Repertoire
-from pilotage.models.forecast.model import DETAILED, build_following_model, following_data
+from pilotage.models.forecast.model import (
+    DETAILED,
+    build_following_model,
+    following_data,
+    held_out_log_density,
+)
 from pilotage.paths import shapes
 from pilotage.paths.flights import Flights
 from pilotage.settings import resolve
@@ -85,7 +90,7 @@ def test_the_compiled_model_and_its_gradient_match_the_dense_equations(animals, 
     steps = 1e-5 * np.eye(len(point))
     above, below = (posterior.log_density(point + h)[0] for h in (steps, -steps))
     assert gradient[0] == pytest.approx((above - below) / 2e-5, abs=1e-3)
-    held_out = [NextFlight(point[None], envelope).log_density(*pair)[0] for pair in pairs]
+    held_out = [held_out_log_density(point[None], envelope, *pair)[0] for pair in pairs]
     assert held_out == pytest.approx(each.sum(axis=1), abs=1e-6)
 
 
@@ -94,8 +99,9 @@ def test_simulated_flights_follow_the_density():
     options, envelope = repertoire(study()).options("a0", 6), np.exp(1 - 2 * shapes.INDEX)
     flights = NextFlight(PRIOR[:1], envelope).simulate(options, 1000, np.random.default_rng(0))
     steps = 1e-4 * np.eye(len(PARAMETERS))
-    nearby = NextFlight(PRIOR[0] + np.vstack([steps, -steps]), envelope)
-    above, below = np.split(np.array([nearby.log_density(options, f) for f in flights]), 2, axis=1)
+    nearby = PRIOR[0] + np.vstack([steps, -steps])
+    densities = [held_out_log_density(nearby, envelope, options, flight) for flight in flights]
+    above, below = np.split(np.array(densities), 2, axis=1)
     slopes = above - below
     assert np.all(np.abs(slopes.mean(axis=0)) <= 3.5 * stats.sem(slopes) + 1e-12)
     assert np.abs(flights[:, [0, -1]]).max() < 1e-12

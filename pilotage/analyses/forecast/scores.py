@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.special import logsumexp
 
 from pilotage.inference.seeds import stream
-from pilotage.models.forecast.equations import NextFlight
 from pilotage.models.forecast.history import Repertoire
+from pilotage.models.forecast.model import held_out_log_density
 from pilotage.paths import shapes
 from pilotage.paths.flights import Flights
 from pilotage.settings.forecast import ForecastHistory
@@ -61,7 +61,7 @@ def score_release(
     neither the model's index nor the animal's speed.
     """
     own, repertoire = {f.animal: f for f in history}, Repertoire(history, settings)
-    model = None if draws is None else NextFlight(draws, repertoire.lessons().envelope())
+    envelope = np.empty(0) if draws is None else repertoire.lessons().envelope()
 
     def lined(paths: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         whole = (shapes.whole_path(history[0], xy) for xy in paths)
@@ -75,8 +75,9 @@ def score_release(
         rival = elpd = np.nan
         if earlier:
             rival = energy_score(lined(earlier.xy[-5:]), truth)
-        if model:
-            density = model.log_density(repertoire.options(flight.animal, release), truth)
+        if draws is not None:
+            options = repertoire.options(flight.animal, release)
+            density = held_out_log_density(draws, envelope, options, truth)
             elpd = logsumexp(density, b=1 / len(density))
         values = (
             *(flight.site, flight.animal, release, len(earlier or ())),

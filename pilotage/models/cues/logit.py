@@ -1,10 +1,12 @@
-"""Probability matching (equations 2 and 3) as a conditional logit, in NumPy.
+"""Probability matching (equations 2 and 3) as a conditional logit.
 
 A batch, such as posterior draws or simulated experiments, runs along the last axis of utilities
 and counts, where NumPy is fast, and along the first axis of weights.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,10 +23,11 @@ def terms(design: Design, model: Model) -> tuple[np.ndarray, np.ndarray]:
     return design.support[..., used], base
 
 
-def log_shares(utility: np.ndarray) -> np.ndarray:
-    """Log choice probabilities from utilities (block, place, ...)."""
-    shifted = utility - utility.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+def log_shares(utility: np.ndarray, axis: int = 1) -> np.ndarray:
+    """Log choice probabilities from utilities (block, place, ...): SciPy's log_softmax, quicker."""
+    shares = utility - utility.max(axis=axis, keepdims=True)
+    shares -= np.log(np.exp(shares).sum(axis=axis, keepdims=True))
+    return shares
 
 
 def log_choice(design: Design, model: Model, weights: np.ndarray) -> np.ndarray:
@@ -33,12 +36,17 @@ def log_choice(design: Design, model: Model, weights: np.ndarray) -> np.ndarray:
     return log_shares(base[..., None] + support @ weights.T)
 
 
+def block_log_likelihood(utility: Any, counts: Any, log_softmax: Callable[..., Any]) -> Any:
+    """The log probability (block, ...) of each block's trials, in NumPy or in PyTensor.
+
+    It is of the trials in their order, so that counts and single trials have the same evidence.
+    """
+    return (counts * log_softmax(utility, axis=1)).sum(axis=1)
+
+
 def log_likelihood(utility: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The log probability (batch,) of a sequence of trials with these counts."""
-    shifted = utility - utility.max(axis=1, keepdims=True)
-    chosen = np.einsum("bp...,bp...->...", counts, shifted)
-    total = np.exp(shifted, out=shifted).sum(axis=1)
-    return chosen - np.sum(counts.sum(axis=1) * np.log(total), axis=0)
+    """The log probability (batch,) of all the blocks."""
+    return block_log_likelihood(utility, counts, log_shares).sum(axis=0)
 
 
 def slopes(

@@ -9,7 +9,7 @@ import pytensor.tensor as pt
 
 from pilotage.data.cues.design import Model, Trials
 from pilotage.models.cues.animals import guide
-from pilotage.models.cues.logit import terms
+from pilotage.models.cues.logit import block_log_likelihood, terms
 from pilotage.models.cues.priors import Priors
 
 
@@ -87,8 +87,7 @@ def model_data(trials: Trials, model: Model, priors: Priors, groups: int) -> dic
 
 
 def _log_probability(counts: Any, utility: Any, trials: Any) -> Any:
-    """Of the trials in their order, so that counts and single trials have the same evidence."""
-    return pt.sum(counts * pt.special.log_softmax(utility, axis=-1), axis=-1)
+    return block_log_likelihood(utility, counts, pt.special.log_softmax)
 
 
 def _choose(utility: np.ndarray, trials: np.ndarray, rng: Any = None, size: Any = None) -> Any:

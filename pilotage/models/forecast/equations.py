@@ -1,4 +1,4 @@
-"""The repertoire model's equations, its simulator and the density of a held-out flight.
+"""The repertoire model's parameters and its simulator. `likelihood` holds its density.
 
 A flight follows one of the animal's options (F.1). Its broad shape is Student-t about a point
 between that option and the animal's habit (F.2, F.3). Its detail is a Student-t Matern process
@@ -48,7 +48,7 @@ def prior_moments(priors: ForecastPriors, variant: str) -> np.ndarray:
 
 
 class NextFlight:
-    """The distribution of a new flight's shape.
+    """The simulator of a new flight's shape.
 
     Parameters
     ----------
@@ -103,29 +103,9 @@ class NextFlight:
             flights[..., axis] += size[:, None] * wiggle
         return flights
 
-    def log_density(self, options: Options, shape: np.ndarray) -> np.ndarray:
-        """The log density (draw,) of a shape: of its broad amplitudes and its free detail."""
-        broad = shapes.broad(shape)
-        chance, centre, scale = self.mixture(options)
-        each = _student((broad - centre) / scale, self._nu[:, None]) - np.log(scale).sum(axis=-1)
-        total = special.logsumexp(each, axis=1, b=chance)
-        residual = shapes.detail(shape) - options.expected_detail(broad)
-        for axis, part in enumerate(residual.T):
-            root = self._roots[axis] / self._detail_spread(options, axis)[:, None, None]
-            total += _student(part @ _FREE[axis] @ root, self._detail_nu)
-            total += np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
-        return total
-
     def _detail_spread(self, options: Options, axis: int) -> np.ndarray:
         named = self._stack(f"detail_spread {AXES[axis]}", f"detail_texture {AXES[axis]}")
         return np.exp(named @ [1, options.texture[axis]]) + LEAST_SCALE
 
     def _stack(self, *names: str) -> np.ndarray:
         return np.column_stack([self._p[name] for name in names])
-
-
-def _student(standard: np.ndarray, nu: np.ndarray) -> np.ndarray:
-    """The log density of a standard multivariate Student-t along the last axis."""
-    size, squares = standard.shape[-1], np.sum(standard**2, axis=-1)
-    constant = special.gammaln((nu + size) / 2) - special.gammaln(nu / 2)
-    return constant - size / 2 * np.log(nu * np.pi) - (nu + size) / 2 * np.log1p(squares / nu)

@@ -1,7 +1,7 @@
 """The repertoire model's likelihood with its gradient, as PyTensor operations.
 
-`following.NextFlight` states the same densities plainly. As a graph of array operations they
-took a minute to compile, and three times as long to evaluate.
+Fits and the scores of held-out flights both use it. As a graph of array operations it took a
+minute to compile, and three times as long to evaluate.
 """
 
 import hashlib
@@ -18,10 +18,10 @@ from pytensor.gradient import grad_not_implemented
 from pytensor.graph import Apply, Op
 
 from pilotage.internals import register_op
-from pilotage.jit import DIGEST
+from pilotage.jit import DIGEST, versioned
 from pilotage.models.forecast.equations import LEAST_NOISE, LEAST_SCALE
 from pilotage.models.forecast.history import CHOICE, OPTIONS, SPREAD
-from pilotage.models.matern.op import FlightsLogp, numba_function
+from pilotage.models.matern.op import export_kernel, linked_logp
 from pilotage.paths import shapes
 
 _CHOICE, _WAVES, _POINTS, _INDEX = len(CHOICE), len(shapes.ORDERS), shapes.POINTS, shapes.INDEX
@@ -42,7 +42,7 @@ class FollowingLogp(Op):
         return Apply(self, list(map(pt.as_tensor, inputs)), [pt.dscalar(), pt.dvector()])
 
     def perform(self, node: Apply, inputs: list[np.ndarray], outputs: list[list[Any]]) -> None:
-        outputs[0][0], outputs[1][0] = _function(self.part)(*inputs)
+        outputs[0][0], outputs[1][0] = compiled(self.part)(*inputs)
 
     def infer_shape(self, *args: Any) -> list[Any]:
         return [(), args[-1][0]]
@@ -53,8 +53,10 @@ class FollowingLogp(Op):
 
 
 @cache
-def _function(part: str) -> Any:
-    return numba.njit(_broad if part == "broad" else _detail(numba_function(FlightsLogp())))
+def compiled(part: str) -> Any:
+    """The function for the "broad" or the "detail" part: `_broad` or `_detail` in machine code."""
+    export_kernel()
+    return numba.njit(cache=True)(versioned(_broad if part == "broad" else _detail, _digest()))
 
 
 def _digest() -> str:
@@ -63,12 +65,12 @@ def _digest() -> str:
     return hashlib.sha256(Path(__file__).read_bytes() + repr(constants).encode()).hexdigest()[:12]
 
 
-register_op(FollowingLogp, lambda op: _function(op.part), _digest())
+register_op(FollowingLogp, lambda op: compiled(op.part), _digest())
 
 
 @register_jitable
 def _student_constant(nu: float, size: int) -> tuple[float, float]:
-    """A Student-t's log normalising constant, and its derivative. Numba has no digamma."""
+    """A Student-t's log normalising constant, and its derivative. Numba cannot call SciPy's."""
     up, down, h = (nu + size) / 2, nu / 2, 1e-4
     slope = (
         math.lgamma(up + h) - math.lgamma(up - h) - math.lgamma(down + h) + math.lgamma(down - h)
@@ -152,7 +154,9 @@ def _broad(p: np.ndarray, y: np.ndarray, options: np.ndarray, spread: np.ndarray
     return np.asarray(value), gradient
 
 
-def _detail(kernel: Any) -> Any:
+def _detail(
+    p: np.ndarray, y: np.ndarray, envelope: np.ndarray, pins: np.ndarray, texture: np.ndarray
+) -> Any:
     """Equation F.4 for residuals y (axis, point, flight) and texture (flight, axis).
 
     ``pins`` (lag, pin, pin) turns a covariance by lag into that of what is pinned.
@@ -160,46 +164,40 @@ def _detail(kernel: Any) -> Any:
     The gradient of a Student-t density is that of a normal one in which each flight has its
     expected precision. So one pass of the kernel finds those precisions and a second does the rest.
     """
-
-    def logp(
-        p: np.ndarray, y: np.ndarray, envelope: np.ndarray, pins: np.ndarray, texture: np.ndarray
-    ) -> Any:
-        value, gradient, flights, nu = 0.0, np.zeros(len(p)), y.shape[2], 2 + math.exp(p[-1])
-        flight, route, one = np.zeros(_POINTS, np.int32), np.zeros(1, np.int32), np.ones(1)
-        t, hyper, scaled = _INDEX.copy(), np.zeros(5), np.zeros((_POINTS, flights))
-        for axis in range(2):
-            at, size = 4 * axis, _POINTS - _PINS[axis]
-            length, noise = math.exp(p[at + 2]), math.exp(p[at + 3]) + LEAST_NOISE
-            scale = (length / 0.1) ** 1.5
-            hyper[0], hyper[1] = 1e-8 * scale, length  # no route to speak of
-            hyper[2], hyper[3], hyper[4] = scale, length, noise
-            for i in range(_POINTS):
-                value -= flights * math.log(envelope[i])
-                for f in range(flights):
-                    scaled[i, f] = y[axis, i, f] / envelope[i]
-            slopes = kernel(t, flight, scaled, hyper, one, route)[1]
-            constant, d_constant = _student_constant(nu, size)
+    value, gradient, flights, nu = 0.0, np.zeros(len(p)), y.shape[2], 2 + math.exp(p[-1])
+    flight, route, one = np.zeros(_POINTS, np.int32), np.zeros(1, np.int32), np.ones(1)
+    t, hyper, scaled = _INDEX.copy(), np.zeros(5), np.zeros((_POINTS, flights))
+    for axis in range(2):
+        at, size = 4 * axis, _POINTS - _PINS[axis]
+        length, noise = math.exp(p[at + 2]), math.exp(p[at + 3]) + LEAST_NOISE
+        scale = (length / 0.1) ** 1.5
+        hyper[0], hyper[1] = 1e-8 * scale, length  # no route to speak of
+        hyper[2], hyper[3], hyper[4] = scale, length, noise
+        for i in range(_POINTS):
+            value -= flights * math.log(envelope[i])
             for f in range(flights):
-                spread, squares = math.exp(p[at] + p[at + 1] * texture[f, axis]) + LEAST_SCALE, 0.0
-                for i in range(_POINTS):
-                    squares -= scaled[i, f] * slopes[i, f] / spread**2
-                precision, log = (nu + size) / (nu + squares), math.log(1 + squares / nu)
-                for i in range(_POINTS):
-                    scaled[i, f] *= math.sqrt(precision) / spread
-                value += constant - (nu + size) / 2 * log - size * math.log(spread)
-                value += (precision * squares + _POINTS * math.log(2 * math.pi)) / 2
-                d_spread = (precision * squares - size) * (1 - LEAST_SCALE / spread)
-                gradient[at] += d_spread
-                gradient[at + 1] += d_spread * texture[f, axis]
-                gradient[-1] += (d_constant + (precision * squares / nu - log) / 2) * (nu - 2)
-            normal, _, d_hyper, _ = kernel(t, flight, scaled, hyper, one, route)
-            pinned, d_length, d_noise = _pinned(pins, _PINS[axis], scale, length, noise)
-            value += normal + flights * pinned
-            gradient[at + 2] = 1.5 * scale * d_hyper[2] + length * d_hyper[3] + flights * d_length
-            gradient[at + 3] = (d_hyper[4] + flights * d_noise) * (noise - LEAST_NOISE)
-        return np.asarray(value), gradient
-
-    return logp
+                scaled[i, f] = y[axis, i, f] / envelope[i]
+        slopes = linked_logp(t, flight, scaled, hyper, one, route, True)[1]
+        constant, d_constant = _student_constant(nu, size)
+        for f in range(flights):
+            spread, squares = math.exp(p[at] + p[at + 1] * texture[f, axis]) + LEAST_SCALE, 0.0
+            for i in range(_POINTS):
+                squares -= scaled[i, f] * slopes[i, f] / spread**2
+            precision, log = (nu + size) / (nu + squares), math.log(1 + squares / nu)
+            for i in range(_POINTS):
+                scaled[i, f] *= math.sqrt(precision) / spread
+            value += constant - (nu + size) / 2 * log - size * math.log(spread)
+            value += (precision * squares + _POINTS * math.log(2 * math.pi)) / 2
+            d_spread = (precision * squares - size) * (1 - LEAST_SCALE / spread)
+            gradient[at] += d_spread
+            gradient[at + 1] += d_spread * texture[f, axis]
+            gradient[-1] += (d_constant + (precision * squares / nu - log) / 2) * (nu - 2)
+        normal, _, d_hyper, _ = linked_logp(t, flight, scaled, hyper, one, route, True)
+        pinned, d_length, d_noise = _pinned(pins, _PINS[axis], scale, length, noise)
+        value += normal + flights * pinned
+        gradient[at + 2] = 1.5 * scale * d_hyper[2] + length * d_hyper[3] + flights * d_length
+        gradient[at + 3] = (d_hyper[4] + flights * d_noise) * (noise - LEAST_NOISE)
+    return np.asarray(value), gradient
 
 
 @register_jitable

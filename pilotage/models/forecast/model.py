@@ -1,11 +1,11 @@
-"""The repertoire model in PyMC. `following` holds its equations."""
+"""The repertoire model in PyMC, and the density of a held-out flight under the same likelihood."""
 
 import numpy as np
 import pymc as pm
 
 from pilotage.models.forecast.equations import BROAD, DETAIL
 from pilotage.models.forecast.history import Lessons, Options
-from pilotage.models.forecast.likelihood import FollowingLogp
+from pilotage.models.forecast.likelihood import FollowingLogp, compiled
 from pilotage.paths import shapes
 
 DETAILED = 16
@@ -14,9 +14,13 @@ DETAILED = 16
 
 def following_data(lessons: Lessons, prior: np.ndarray) -> dict[str, np.ndarray]:
     """Everything in which one fit differs from another; ``prior`` is from `prior_moments`."""
+    return _arrays(lessons, lessons.envelope()) | {"prior": prior}
+
+
+def _arrays(lessons: Lessons, envelope: np.ndarray) -> dict[str, np.ndarray]:
     stacked = Options(*map(np.array, zip(*lessons.options, strict=True)))
     columns = [stacked.choice, stacked.open, stacked.habitual, shapes.broad(stacked.shapes)]
-    envelope, residual = lessons.envelope(), lessons.residuals()[:DETAILED].T
+    residual = lessons.residuals()[:DETAILED].T
     pinned, points = shapes.PINNED[1] * envelope, np.arange(shapes.POINTS)
     lags = np.abs(np.subtract.outer(points, points))
     return {
@@ -27,7 +31,6 @@ def following_data(lessons: Lessons, prior: np.ndarray) -> dict[str, np.ndarray]
         "residuals": np.ascontiguousarray(residual),
         "envelope": envelope,
         "pins": np.array([pinned @ (lags == lag) @ pinned.T for lag in points]),
-        "prior": prior,
     }
 
 
@@ -60,3 +63,23 @@ def build_following_model(data: dict[str, np.ndarray]) -> pm.Model:
             observed=given["residuals"],
         )
     return model
+
+
+def held_out_log_density(
+    draws: np.ndarray, envelope: np.ndarray, options: Options, shape: np.ndarray
+) -> np.ndarray:
+    """The log density (draw,) of one shape's broad amplitudes and free detail.
+
+    Parameters
+    ----------
+    draws : (draw, parameter) values of `PARAMETERS`.
+    envelope : (point,) the factor on the detail, from the flights that the draws were fitted to.
+    """
+    data = _arrays(Lessons([options], shape[None]), envelope)
+    draws = np.ascontiguousarray(draws)
+    data = {name: np.ascontiguousarray(values) for name, values in data.items()}
+    of_broad = [data[name] for name in ("amplitudes", "options", "spread_features")]
+    of_detail = [data[name] for name in ("residuals", "envelope", "pins", "texture")]
+    broad = [compiled("broad")(p[: len(BROAD)], *of_broad)[0] for p in draws]
+    detail = [compiled("detail")(p[len(BROAD) :], *of_detail)[0] for p in draws]
+    return np.add(broad, detail)

@@ -9,7 +9,7 @@ from pymc.distributions.dist_math import check_parameters
 from pytensor.tensor.random.op import RandomVariable
 
 from pilotage.internals import register_draw
-from pilotage.jit import DIGEST, in_graph
+from pilotage.jit import DIGEST, callee
 from pilotage.models.matern.likelihood import check_shapes
 from pilotage.models.matern.op import FlightsLogp
 from pilotage.models.matern.process import draw_flights
@@ -40,7 +40,7 @@ class _HabitualRouteRV(RandomVariable):
         return draws
 
 
-@in_graph
+@callee
 def _draw(rng: Any, t: Any, flight: Any, mean: Any, hyper: Any, spread: Any, route: Any) -> Any:
     check_shapes(t, flight, mean, hyper, spread, route)
     return mean + draw_flights(rng, t, flight, hyper, spread, route, mean.shape[1])

@@ -13,12 +13,13 @@ from pytensor.graph import Apply, Op, node_rewriter
 from pytensor.tensor.rewriting.basic import register_specialize
 
 from pilotage.internals import register_op
-from pilotage.jit import DIGEST, in_graph, versioned
+from pilotage.jit import DIGEST, callee, versioned
 from pilotage.models.matern.likelihood import accumulate_logp, check_shapes, flights_logp
 
 _FLOATS, _INTS = types.CPointer(types.float64), types.CPointer(types.int32)
 _SIGNATURE = types.float64(*[types.intp] * 4, _FLOATS, _INTS, *[_FLOATS] * 3, _INTS, *[_FLOATS] * 3)
 _SYMBOL = f"pilotage_flights_logp_{DIGEST}"
+_KERNEL = types.ExternalFunction(_SYMBOL, _SIGNATURE)
 
 
 class FlightsLogp(Op):
@@ -82,42 +83,49 @@ def _entry(
 
 
 @cache
-def _export() -> Any:
+def export_kernel() -> Any:
     """The kernel under a C name. A model that calls it so need not optimise its code anew."""
     compiled = numba.cfunc(_SIGNATURE, cache=True)(_entry)
     llvmlite.binding.add_symbol(_SYMBOL, compiled.address)
     return compiled
 
 
-def numba_function(op: FlightsLogp) -> Any:
-    """The Op as a function that other compiled code can call."""
-    _export()
-    call, full = types.ExternalFunction(_SYMBOL, _SIGNATURE), op.full
+@callee
+def linked_logp(
+    t: Any, flight: Any, residual: Any, hyper: Any, spread: Any, route: Any, full: bool
+) -> Any:
+    """`FlightsLogp` for other compiled code, which may be loaded only after `export_kernel`."""
+    owner = np.ascontiguousarray(flight)
+    check_shapes(t, owner, residual, hyper, spread, route)
+    d_residual = np.zeros((len(t) * full, residual.shape[1]))
+    d_hyper, d_spread = np.zeros(5), np.zeros(len(route))
+    value = _KERNEL(
+        len(t),
+        len(d_residual),
+        residual.shape[1],
+        len(route),
+        np.ascontiguousarray(t).ctypes,
+        owner.ctypes,
+        np.ascontiguousarray(residual).ctypes,
+        np.ascontiguousarray(hyper).ctypes,
+        np.ascontiguousarray(spread).ctypes,
+        np.ascontiguousarray(route).ctypes,
+        d_residual.ctypes,
+        d_hyper.ctypes,
+        d_spread.ctypes,
+    )
+    return np.asarray(value), d_residual, d_hyper, d_spread
 
-    @in_graph
+
+def _compile(op: FlightsLogp) -> Any:
+    export_kernel()
+    full = op.full
+
+    @callee
     def logp(t: Any, flight: Any, residual: Any, hyper: Any, spread: Any, route: Any) -> Any:
-        owner = np.ascontiguousarray(flight)
-        check_shapes(t, owner, residual, hyper, spread, route)
-        d_residual = np.zeros((len(t) * full, residual.shape[1]))
-        d_hyper, d_spread = np.zeros(5), np.zeros(len(route))
-        value = call(
-            len(t),
-            len(d_residual),
-            residual.shape[1],
-            len(route),
-            np.ascontiguousarray(t).ctypes,
-            owner.ctypes,
-            np.ascontiguousarray(residual).ctypes,
-            np.ascontiguousarray(hyper).ctypes,
-            np.ascontiguousarray(spread).ctypes,
-            np.ascontiguousarray(route).ctypes,
-            d_residual.ctypes,
-            d_hyper.ctypes,
-            d_spread.ctypes,
-        )
-        return np.asarray(value), d_residual, d_hyper, d_spread
+        return linked_logp(t, flight, residual, hyper, spread, route, full)
 
     return logp
 
 
-register_op(FlightsLogp, numba_function, DIGEST)
+register_op(FlightsLogp, _compile, DIGEST)
