@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pilotage.analyses.forecast.comparison import KEYS, SCORES
 from pilotage.analyses.forecast.release import OUTLINE, before, forecast_published, forecast_release
-from pilotage.analyses.forecast.scores import KEYS, SCORES, score_release
+from pilotage.analyses.forecast.scores import score_release
 from pilotage.data.tracks import Tracks
 from pilotage.errors import InputError
 from pilotage.models.forecast.equations import PARAMETERS

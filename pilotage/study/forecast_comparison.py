@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pilotage.analyses.forecast.scores import comparison_table
+from pilotage.analyses.forecast.comparison import comparison_table
 from pilotage.errors import InputError
 from pilotage.settings import Config, resolve
 from pilotage.settings.forecast import VariantName

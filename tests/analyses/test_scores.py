@@ -2,9 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pilotage.analyses.forecast.comparison import SCORES, comparison_table
 from pilotage.analyses.forecast.scores import (
-    SCORES,
-    comparison_table,
     energy_score,
     sideways_scores,
 )
