@@ -101,6 +101,7 @@ def _call_if_alike(expected: dict[str, str], *call: Any) -> Any:
     if differing := [name for name in expected if found.get(name) != expected[name]]:
         listed = "; ".join(f"{n} is {found.get(n)} there and {expected[n]} here" for n in differing)
         raise _WrongWorker(f"a worker has other versions ({listed}): install the same everywhere")
+    threadpool_limits(1)  # for good, or a task that ends would lift the limit under its neighbours
     return _call(*call)
 
 

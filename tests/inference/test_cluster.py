@@ -3,10 +3,12 @@
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 from click.testing import CliRunner
 from distributed import Client, LocalCluster
+from threadpoolctl import threadpool_info
 
 import pilotage
 from pilotage.cli import main
@@ -89,6 +91,18 @@ def test_a_worker_with_another_version_of_a_library_stops_the_work(cluster, star
     start_worker("--preload", str(script))
     with pytest.raises(ConnectionError, match=r"numpy is 0\.1 there"):
         next(absolutes(cluster, 3))
+
+
+@pytest.mark.slow
+def test_a_task_that_ends_leaves_its_neighbours_algebra_on_one_thread(cluster, start_worker):
+    def threads_after(seconds):
+        time.sleep(seconds)
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    start_worker("--nthreads", "2", "--preload", "numpy")
+    settings = resolve(scheduler=cluster.scheduler_address, progress=False)
+    tasks = {str(i): (0.3 + i / 5,) for i in range(6)}
+    assert dict(run_tasks(threads_after, tasks, settings, "")) == {name: {1} for name in tasks}
 
 
 def test_the_hash_of_the_source_sees_edits_but_not_line_endings(tmp_path):

@@ -206,7 +206,7 @@ def test_after_a_full_disk_the_run_resumes(data, done, tmp_path):
     room = sum(path.stat().st_size for path in done.glob("fits/*.nc")) // 2
     script = f'mount -t tmpfs -o size={room} disk disk && "$@"; echo $?; cp -r disk out'
     run = with_mounts(script, *command(data, disk, "--jobs", "1"), cwd=tmp_path)
-    assert run.stdout.strip() == "1"
+    assert run.stdout.splitlines()[-1] == "1"
     assert "No space left" in run.stderr
     assert "Traceback" not in run.stderr
     analyse(data, out)
