@@ -1,8 +1,7 @@
 """Journeys: the pieces of tracks that become the rows of journeys.csv."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Iterable
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -185,13 +184,3 @@ def _journey(track: Track, xy: np.ndarray, rows: slice, leg: Leg, course: Course
             "efficiency": min(1.0, course.length / whole),
         }
     return journey
-
-
-def grouped[K: Hashable](
-    journeys: Iterable[Journey], key: Callable[[Journey], K]
-) -> dict[K, list[Journey]]:
-    """The journeys that share each value of a key."""
-    groups = defaultdict(list)
-    for journey in journeys:
-        groups[key(journey)].append(journey)
-    return groups

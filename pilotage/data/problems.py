@@ -1,10 +1,10 @@
 """What was wrong with the input, gathered so that one run can list all of it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+from pilotage.data.grouping import grouped
 from pilotage.errors import InputError
 
 _SHOWN, _FEW = 200, 3
@@ -36,9 +36,7 @@ class Problem(NamedTuple):
 
 def condensed(problems: Iterable[Problem]) -> list[str]:
     """A line for each problem, or one for all of a kind that many files share."""
-    kinds = defaultdict(list)
-    for problem in problems:
-        kinds[_PARTICULARS.sub("#", problem.cause)].append(problem)
+    kinds = grouped(problems, lambda problem: _PARTICULARS.sub("#", problem.cause))
     return [
         line
         for own in kinds.values()

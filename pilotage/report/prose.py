@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 
-def number(value: float, digits: int = 0, sign: bool = False) -> str:
+def number(value: float, digits: int = 0) -> str:
     """A number to so many decimals, which never reads as minus zero."""
     rounded = round(float(value), digits) + 0.0
-    return f"{rounded:{'+' if sign and rounded else ''},.{digits}f}"
+    return f"{rounded:,.{digits}f}"
 
 
 def figures(value: float, digits: int = 2) -> str:

@@ -25,14 +25,8 @@ COLUMN, PAGE = 85 / 25.4, 175 / 25.4
 DPI = 300
 
 # Okabe and Ito's palette, and viridis from light to dark, which also survives greyscale.
-BLUE, RED, GREEN, ORANGE, PINK, SKY = PALETTE = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#e69f00",
-    "#cc79a7",
-    "#56b4e9",
-)
+BLUE, RED, ORANGE, SKY = "#0072b2", "#d55e00", "#e69f00", "#56b4e9"
+PALETTE = (BLUE, RED, "#009e73", ORANGE, "#cc79a7", SKY)
 INK, GREY, PALE = "#1a1a1a", "#777777", "#c8c8c8"
 MARKERS = "os^Dv"
 DASHED: Look = {"color": INK, "lw": 0.5, "ls": (0, (4, 3))}

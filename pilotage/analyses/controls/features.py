@@ -5,17 +5,15 @@ slide their waypoints by the same share of their routes, and whatever they share
 """
 
 from collections import defaultdict
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import KEYS, Findings
 from pilotage.analyses.controls.placement import PLACES, Course, courses
-from pilotage.analyses.controls.record import ControlResult, effects
+from pilotage.analyses.controls.record import ControlResult, judged
 from pilotage.analyses.controls.statistics import PERMUTATIONS, holm, permutation_p
 from pilotage.data.features import read_features
 from pilotage.data.tracks import Tracks
@@ -48,12 +46,11 @@ def landscape(tracks: Tracks, settings: Settings) -> Landscape:
         kinds = np.array(["" if value in (None, "") else f"{name} = {value}" for value in values])
     found: Landscape = defaultdict(dict)
     for site in tracks.sites[tracks.sites["beeline_m"] > 0].to_dict("records"):
-        placed = shapely.transform(shapes, partial(_to_plane, tracks, site["site"]))
+        placed = shapely.transform(shapes, lambda xy, own=site: tracks.to_plane(own["site"], *xy.T))
         ends = [[site[f"{end}_x"], site[f"{end}_y"]] for end in ("start", "goal")]
         near = shapely.dwithin(placed, shapely.linestrings(ends), _RANGE * site["beeline_m"])
-        if (
-            not tracks.planar
-        ):  # a polygon about the far side of the Earth would seem to ring the site
+        # A polygon about the far side of the Earth would seem to ring the site.
+        if not tracks.planar:
             near &= shapely.dwithin(shapely.extract_unique_points(placed), shapely.Point(0, 0), 1e7)
         for kind in [EVERY, *sorted(set(kinds[near]) - {""})] if near.any() else []:
             chosen = near & ((kinds == kind) | (kind == EVERY))
@@ -66,10 +63,6 @@ def landscape(tracks: Tracks, settings: Settings) -> Landscape:
     if len(found) > _MOST_KINDS + 1:
         raise InputError(f"the property {name!r} has more than {_MOST_KINDS} values to test")
     return dict(found) if name or len(found) > 2 else {EVERY: found[EVERY]}
-
-
-def _to_plane(tracks: Tracks, site: str, coordinates: np.ndarray) -> np.ndarray:
-    return tracks.to_plane(site, *coordinates.T)
 
 
 def features(findings: Findings, settings: Settings) -> ControlResult | None:
@@ -88,8 +81,7 @@ def features(findings: Findings, settings: Settings) -> ControlResult | None:
     rows, details = [row for row, _ in tests], pd.concat([d for _, d in tests], ignore_index=True)
     for row, adjusted in zip(rows[1:], holm([row["p"] for row in rows[1:]]), strict=True):
         row["p_adjusted"] = adjusted
-    verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
-    return ControlResult(verdict, effects(rows), details)
+    return judged(rows, details)
 
 
 def _test(

@@ -18,10 +18,6 @@ class Measure:
     direction: int = 1
     logged: bool = False
 
-    def scaled(self, values: Any) -> Any:
-        """Values on the scale on which they are analysed."""
-        return np.log(values) if self.logged else values
-
     def describe(self, effect: dict[str, Any], kind: str = "rate") -> dict[str, Any]:
         """An effect as a row, in natural units: a ``rate``, a ``level`` or a ``difference``."""
         row, unit = effect | {"measure": self.column}, self.unit
@@ -57,7 +53,8 @@ def trends(journeys: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     A series far shorter than the rest is left out: its slope is so noisy that it would drown them.
     """
     known = journeys[np.isfinite(journeys[measure.column].astype(float))]
-    values, releases = measure.scaled(known[measure.column].to_numpy(float)), known["release"]
+    values, releases = known[measure.column].to_numpy(float), known["release"]
+    values = np.log(values) if measure.logged else values
     rows = [
         (*key, measure.column, len(own), slope_weights(x) @ values[own], values[own].mean())
         for key, own in known.groupby(KEYS).indices.items()

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import Findings
-from pilotage.analyses.controls.record import ControlResult, effects
+from pilotage.analyses.controls.record import ControlResult, judged
 from pilotage.analyses.controls.refits import Refit, as_outcome, route_gain
 from pilotage.analyses.controls.statistics import (
     Pairs,
@@ -74,6 +73,4 @@ def conclude(
         return ControlResult("too few")
     labels = {"measure": "route_gain_bits", "comparison": "own past minus another's"}
     rows = pair_effects(parts, (-np.inf, np.inf), labels | {"unit": "bits", "chance": 0})
-    verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
-    about = {"journeys": max(settings.last_flights, 3), "others": _COMPANY - 1}
-    return ControlResult(verdict, effects(rows), gains, about=about)
+    return judged(rows, gains, journeys=max(settings.last_flights, 3), others=_COMPANY - 1)

@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
-from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import Findings
-from pilotage.analyses.controls.record import ControlResult, effects
+from pilotage.analyses.controls.record import ControlResult, judged
 from pilotage.analyses.controls.statistics import (
     PERMUTATIONS,
     Pairs,
@@ -46,9 +45,7 @@ def own_route(findings: Findings, settings: Settings) -> ControlResult:
     labels = {"measure": "matched", "comparison": "by animal against crosswise", "unit": "%"}
     rows = pair_effects([pairs for pairs, _ in parts], (0, 100), labels)
     details = pd.concat([each for _, each in parts], ignore_index=True)
-    verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
-    about = {"journeys": count, "others": COMPANY - 1}
-    return ControlResult(verdict, effects(rows), details, about=about)
+    return judged(rows, details, journeys=count, others=COMPANY - 1)
 
 
 def _match(company: list[Flights], seed: int) -> tuple[Pairs, pd.DataFrame]:

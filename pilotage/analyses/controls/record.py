@@ -1,6 +1,6 @@
 """What every control returns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -51,3 +51,9 @@ class ControlResult:
 def judge(p: float, animals: int) -> Verdict:
     """The verdict of a test that looks in one direction."""
     return "too few" if animals < LEAST_ANIMALS else "yes" if p < ALPHA else "unclear"
+
+
+def judged(rows: Sequence[Row], details: pd.DataFrame, **about: Any) -> ControlResult:
+    """The result of a control whose verdict is that of its first row."""
+    verdict = judge(rows[0]["p"], rows[0]["n_animals"])
+    return ControlResult(verdict, effects(rows), details, about=about)

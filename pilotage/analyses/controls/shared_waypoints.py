@@ -5,11 +5,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import Findings
 from pilotage.analyses.controls.own_route import COMPANY
 from pilotage.analyses.controls.placement import PLACES, Course, courses
-from pilotage.analyses.controls.record import ControlResult, effects
+from pilotage.analyses.controls.record import ControlResult, judged
 from pilotage.analyses.controls.statistics import PERMUTATIONS, Pairs, companies, pair_effects
 from pilotage.inference.seeds import stream
 from pilotage.paths.frame import RESOLUTION
@@ -27,9 +26,8 @@ def shared_waypoints(findings: Findings, settings: Settings) -> ControlResult:
         return ControlResult("too few")
     labels = {"measure": "shared", "comparison": "against waypoints slid along routes", "unit": "%"}
     rows = pair_effects(parts, (0, 100), labels)
-    verdict = record.judge(rows[0]["p"], rows[0]["n_animals"])
     details = pd.concat([part.by_animal() for part in parts], ignore_index=True)
-    return ControlResult(verdict, effects(rows), details)
+    return judged(rows, details)
 
 
 def _share(company: list[Course], seed: int) -> Pairs:

@@ -10,11 +10,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from pilotage.analyses.controls import record
 from pilotage.analyses.controls.findings import KEYS, Findings
 from pilotage.analyses.controls.learning import SHUFFLED
 from pilotage.analyses.controls.measures import ROUTE_GAIN, slope_weights
-from pilotage.analyses.controls.record import ControlResult, effects
+from pilotage.analyses.controls.record import ControlResult, judged
 from pilotage.analyses.controls.refits import Refit, as_outcome, route_gain
 from pilotage.analyses.controls.statistics import PERMUTATIONS, drawn_in, mean_effect, permutation_p
 from pilotage.analyses.outcome import Outcome
@@ -64,6 +63,4 @@ def conclude(
         total += values[chosen] / sites[animal] / len(sites)
     row = ROUTE_GAIN.describe(mean_effect(drawn_in(true["slope"]), true["animal"]))
     row |= {"comparison": SHUFFLED, "chance": 0.0, "p": permutation_p(total[:, 1])}
-    verdict = record.judge(row["p"], len(sites))
-    about = {"shuffled_range": np.quantile(total[1:, 0], [0.025, 0.975])}
-    return ControlResult(verdict, effects([row]), slopes, about=about)
+    return judged([row], slopes, shuffled_range=np.quantile(total[1:, 0], [0.025, 0.975]))

@@ -1,6 +1,5 @@
 """Tests and intervals in which the animal is the unit."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from pilotage.analyses.controls.record import FEW_ANIMALS, LEAST_ANIMALS, Row
+from pilotage.data.grouping import grouped
 from pilotage.inference.seeds import stream
 
 PERMUTATIONS = 1999
@@ -123,10 +123,8 @@ def orders(rng: np.random.Generator, size: int) -> np.ndarray:
 
 def companies(animals: Sequence[Any], most: int, seed: int) -> Iterator[list[Any]]:
     """Each site's animals in random sets of at most ``most``, so that pairs grow linearly."""
-    sites = defaultdict(list)
-    for animal in sorted(animals, key=lambda a: (a.site, a.animal)):
-        sites[animal.site].append(animal)
-    for site, present in sites.items():
+    in_order = sorted(animals, key=lambda a: (a.site, a.animal))
+    for site, present in grouped(in_order, lambda animal: animal.site).items():
         order = stream(seed, "companies", site).permutation(len(present))
         for part in np.array_split(order, -(-len(present) // most)):
             if len(part) > 1:

@@ -1,6 +1,5 @@
 """Tables in which several tracks stand side by side, each with coordinates of its own."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +7,7 @@ import pyarrow as pa
 
 from pilotage.data.fields.columns import mapped, rivals
 from pilotage.data.fields.headers import AXES
+from pilotage.data.grouping import grouped
 from pilotage.data.io.tables import Table
 from pilotage.data.io.values import as_text, listing, matches, plain
 from pilotage.errors import Question, by_columns
@@ -54,9 +54,7 @@ def _headings(table: Table, starts: list[int]) -> list[str]:
 
 def _stack(table: Table, headings: list[str], firsts: list[int]) -> Table:
     """Columns that occur once for each block are stacked, and the others repeated."""
-    alike = defaultdict(list)
-    for n, name in enumerate(table.names):
-        alike[plain(name).rstrip("0123456789_")].append(n)
+    alike = grouped(range(len(table.names)), lambda n: plain(table.names[n]).rstrip("0123456789_"))
     kept = [own if len(own) == len(firsts) else own[:1] * len(firsts) for own in alike.values()]
     columns = [pa.concat_arrays([as_text(table.cells(n)) for n in own]) for own in kept]
     long = replace(

@@ -88,7 +88,7 @@ def read_numbers(
     about : the fixes, whose speed rules units out.
     is_date, beside_date : whether the header speaks of dates, or another column holds them.
     """
-    speed = _speed(values, about.points)
+    speed = speed_of(values, about.points, 0.9)
     if not unit and speed * 1e9 > _IMPOSSIBLE and _in_era(ticks := (values - _TICKS_TO_1970) / 1e7):
         return Clock(ticks, True, note=".NET ticks")
     if clock := next(_counts_from_1970(values, unit), None):
@@ -150,8 +150,8 @@ def _is_time_of_day(known: np.ndarray) -> bool:
     return bool((known % 100 < 60).all() and (known % 1e4 < 6e3).all() and known[-1] <= 24e4)
 
 
-def _speed(values: np.ndarray, points: np.ndarray) -> float:
+def speed_of(values: np.ndarray, points: np.ndarray, quantile: float) -> float:
     """Metres for each unit of the clock while the animal travels; NaN if it cannot be told."""
     moved, gaps = steps(points), np.abs(np.diff(values))
     sound = (gaps > 0) & (moved > 0)
-    return float(np.quantile(moved[sound] / gaps[sound], 0.9)) if sound.any() else np.nan
+    return float(np.quantile(moved[sound] / gaps[sound], quantile)) if sound.any() else np.nan

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from pilotage.data.fields.columns import Roles
 from pilotage.data.fields.dates import Clock
-from pilotage.data.fields.numerals import FASTEST_ANIMAL
-from pilotage.data.geometry import distance, from_axes, steps, to_points
+from pilotage.data.fields.numerals import FASTEST_ANIMAL, speed_of
+from pilotage.data.geometry import distance, from_axes, to_points
 from pilotage.data.io.geometries import UNREFERENCED
 from pilotage.data.io.tables import Table
 from pilotage.data.io.units import METRES, PIXELS
@@ -115,9 +115,7 @@ def are_degrees(
     remote = np.hypot(*centre) / max(np.hypot(*(high - low)), 1e-12)
     likely = remote > 50 or (remote > 2 and not np.allclose(xy, xy.round(3), 0, 1e-9))
     if (clock := find_clock()) and clock.runs:
-        gaps, moved = np.abs(np.diff(clock.times)), steps(to_points(*points.T))
-        sound = (gaps > 0) & (moved > 0)
-        likely = sound.any() and np.quantile(moved[sound] / gaps[sound], 0.75) <= FASTEST_ANIMAL
+        likely = speed_of(clock.times, to_points(*points.T), 0.75) <= FASTEST_ANIMAL
         # A clock that counts frames says nothing of speed.
         if not (likely := likely or (clock.elapsed and remote > 50)):
             return False

@@ -1,8 +1,9 @@
 """Names that differ only as typing does: in letter case, Unicode form or a last full stop."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 
+from pilotage.data.grouping import grouped
 from pilotage.data.io.values import folded, listing
 from pilotage.errors import Answer, Question
 
@@ -12,9 +13,7 @@ def one_spelling(names: Iterable[str], what: str, given: str | None, where: str)
 
     `names` lists each as often as it is used, or maps it to that number.
     """
-    alike = defaultdict(list)
-    for name, _ in Counter(names).most_common():
-        alike[folded(name)].append(name)
+    alike = grouped((name for name, _ in Counter(names).most_common()), folded)
     twins = [own for own in alike.values() if len(own) > 1]
     if twins and given is None:
         shown = "; ".join(map(listing, twins[:4])) + "; ..." * (len(twins) > 4)

@@ -147,8 +147,6 @@ def _column(
 
 def _sample(table: Table, column: int) -> str:
     """A typical cell: the middle one of those that hold anything."""
-    if not len(table):
-        return ""
     middle = str(table.cells(column)[(len(table) - 1) // 2]).strip()
     if re.search(r"\d", middle):
         return middle

@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from pilotage.data.fields.dates import is_date
 from pilotage.data.fields.headers import says_when
+from pilotage.data.grouping import grouped
 from pilotage.data.identity.clues import Clues
 from pilotage.data.identity.evidence import Evidence
 from pilotage.data.identity.headed import check_column
@@ -13,7 +14,7 @@ from pilotage.data.identity.releases import without_strays
 from pilotage.data.identity.rivals import choose
 from pilotage.data.io.files import stem
 from pilotage.data.io.values import folded, label, whole_number
-from pilotage.data.journeys import Journey, grouped
+from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 from pilotage.settings.tracks import TrackSettings
 

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from pilotage.data.fields.dates import DAY, ROLLOVER, spelled_day
+from pilotage.data.grouping import grouped
 from pilotage.data.identity.places import Given
-from pilotage.data.journeys import Journey, grouped
+from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 
 

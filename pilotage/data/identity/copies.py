@@ -8,10 +8,11 @@ import numpy as np
 
 from pilotage.data.fields.dates import DATE
 from pilotage.data.geometry import distance, take
+from pilotage.data.grouping import grouped
 from pilotage.data.identity.sites import Site
 from pilotage.data.io.files import natural, stem
 from pilotage.data.io.values import folded
-from pilotage.data.journeys import Journey, grouped
+from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem
 from pilotage.data.recordings import Fate
 

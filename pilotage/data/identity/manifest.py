@@ -1,7 +1,7 @@
 """An edited journeys.csv, given back to say whose journey each one is and which to leave out."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -55,14 +55,11 @@ class Manifest:
         for listed in self.entries:
             for ending in _endings(listed):
                 by_ending[ending].append(listed)
-        shared = defaultdict(list)
-        for source in sources:
-            for ending in _endings(source):
-                shared[ending].append(source)
+        shared = Counter(ending for source in sources for ending in _endings(source))
         matched = {}
         for source in sources:
             ending = next((e for e in _endings(source) if e in by_ending), ())
-            if ending and len(by_ending[ending]) == len(shared[ending]) == 1:
+            if ending and len(by_ending[ending]) == shared[ending] == 1:
                 matched[source] = self.entries[by_ending[ending][0]]
         return matched
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -68,14 +68,14 @@ class Scheme:
         # Where all files have one name, that of a journey's folder takes its place: anna_3/gps.csv
         leaves = [folders_of(source)[-1] for source in sources]
         compound = len(set(leaves)) > len(set(map(unnumbered, leaves))) > 1 and one_each
-        self._in_leaf = compound and not _differ(map(stem, sources))
+        self._in_leaf = compound and len(set(map(stem, sources))) == 1
         depths = {len(folders_of(source)) - self._in_leaf for source in sources}
         self.depth, self.even = max(depths), len(depths) == 1
         names = list(map(self._name, sources))
         self._split = _splitter(names, one_each)
         count = len(self._split(names[0])) // 2
         fields = [self._level(n) for n in range(self.depth)] + [*map(self._part, range(count))]
-        self.fields = [field for field in fields if _differ(map(field.read, sources))]
+        self.fields = [field for field in fields if len(set(map(field.read, sources))) > 1]
         self.last = next(
             (f for f in self.fields[-1:] if not f.in_folder and f.position == count - 1), None
         )
@@ -123,12 +123,6 @@ class Scheme:
         return Field(False, n, read)
 
 
-def _differ(values: Iterable[str]) -> bool:
-    values = iter(values)
-    first = next(values)
-    return any(value != first for value in values)
-
-
 def _splitter(names: list[str], one_each: bool) -> Callable[[str], list[str]]:
     """The way to part names that gives all as many parts: separators and parts by turns."""
     for separator in _SEPARATORS:
@@ -156,12 +150,12 @@ def _ends_in_a_count(parts: list[list[str]], one_each: bool) -> bool:
     if len(found) < len(parts) or any(p.isdecimal() or DATE.fullmatch(p) for p in parts[0][:-1]):
         return False
     numbers = [glued[3] for glued in found]
-    counts = any(number.lstrip("0") in ("", "1", "a") for number in numbers) and len(
-        set(numbers)
-    ) < len(set(map(tuple, parts)))
+    different = len(set(map(tuple, parts)))
+    from_one = any(number.lstrip("0") in ("", "1", "a") for number in numbers)
+    counts = from_one and len(set(numbers)) < different
     dated = all(map(DATE.fullmatch, numbers))
     # The same names in several folders are whole names, such as rings.
-    alone = one_each and len(set(map(tuple, parts))) == len(parts)
+    alone = one_each and different == len(parts)
     return len({glued[1] for glued in found}) > 1 and (alone or counts or dated)
 
 

@@ -40,12 +40,8 @@ def by_columns_given(journeys: list[Journey], columns: list[str], given: str | N
     """The order of some columns together, the first counting most."""
     for column in reversed(columns):
         values = [journey.value(column) for journey in journeys]
-        journeys = _by_dates(journeys, values, given) or [
-            journey
-            for _, journey in sorted(
-                zip(values, journeys, strict=True), key=lambda pair: natural(pair[0])
-            )
-        ]
+        keys = dict(zip(journeys, map(natural, values), strict=True))
+        journeys = _by_dates(journeys, values, given) or sorted(journeys, key=keys.__getitem__)
     return Order(journeys, f"the columns {' and '.join(map(repr, columns))}")
 
 

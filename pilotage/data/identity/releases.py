@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from pilotage.data.grouping import grouped
 from pilotage.data.identity.names import series, shape
 from pilotage.data.identity.order import by_columns_given, by_name, undated_order
-from pilotage.data.journeys import Journey, grouped
+from pilotage.data.journeys import Journey
 from pilotage.data.problems import Problem, files_phrase
 from pilotage.errors import Answer, Question, by_columns
 from pilotage.settings.tracks import TrackSettings
@@ -121,14 +122,13 @@ def _beyond_numbers(
 ) -> str:
     """Numbers that start again, as trials do each day, give way to the times. Else it asks."""
     first = next(journey for journey in group if journey.release is not None)
-    header, began = (
-        first.headers.get("release"),
-        [journey.began for journey in group if not journey.reason],
-    )
+    header = first.headers.get("release")
+    read = [journey for journey in group if not journey.reason]
+    began = [journey.began for journey in read]
     if header and not np.isnan(began).any() and len(set(began)) == len(began):
         _by_time(group, attributes, settings, problems)
         return f"the times, since the numbers under {header!r} start again"
-    answers, read = [], [journey for journey in group if not journey.reason]
+    answers = []
     for column in attributes if header else ():
         if len({(j.value(column), j.release) for j in read}) == len(read):
             reading = f"they start again for each value of {column!r}"

@@ -204,9 +204,8 @@ def _undamaged(name: str) -> Iterator[None]:
 
 
 def _finished(name: str, grid: Grid, sha256: str) -> Table:
-    return _with_units(
-        _tidy(Table(**vars(with_text_geometry(name, grid)), name=name, sha256=sha256))
-    )
+    table = Table(**vars(with_text_geometry(name, grid)), name=name, sha256=sha256)
+    return _with_units(_tidy(table))
 
 
 def _with_units(table: Table) -> Table:

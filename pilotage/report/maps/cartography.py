@@ -26,19 +26,17 @@ WAYPOINT: Look = START | {"marker": "o", "ms": 5.5, "mfc": RED}
 TERMINAL: Look = WAYPOINT | {"ms": 8, "mfc": "none", "mec": RED, "mew": 0.9}
 
 
-def lines(ax: Axes, paths: Sequence[np.ndarray], **style: Any) -> LineCollection:
+def lines(ax: Axes, paths: Sequence[np.ndarray], **style: Any) -> None:
     """Many paths (point, 2) as one artist."""
     drawn = LineCollection(paths, capstyle="round", joinstyle="round", **style)
     ax.add_collection(drawn, autolim=False)
-    return drawn
 
 
-def areas(ax: Axes, outlines: Iterable[np.ndarray], **style: Any) -> PathPatch:
-    """The outlines of `shapes.rings`, filled."""
+def areas(ax: Axes, outlines: Iterable[np.ndarray], **style: Any) -> None:
+    """The outlines of `outlines.rings`, filled."""
     path = Path.make_compound_path(*(Path(ring, closed=True) for ring in outlines))
     patch = PathPatch(path, **{"lw": 0, "zorder": 1} | style)
     ax.add_artist(patch)
-    return patch
 
 
 def waypoints(ax: Axes, xy: np.ndarray, terminal: np.ndarray, **style: Any) -> None:

@@ -1,6 +1,5 @@
 """Geometry for maps: thinned journeys, corridors, and planes that sites can share."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 import shapely
 
 from pilotage.data.geometry import distance, to_points
+from pilotage.data.grouping import grouped
 from pilotage.data.tracks import Tracks
 from pilotage.paths.vectors import rotate
 
@@ -70,10 +70,8 @@ def by_site(
     convert: Callable[[np.ndarray, str], np.ndarray], paths: Sequence[tuple[str, np.ndarray]]
 ) -> list[np.ndarray]:
     """``convert(xy, site)`` for each site and path (point, 2), in only one call a site."""
-    converted, rows = [xy for _, xy in paths], defaultdict(list)
-    for i, (site, _) in enumerate(paths):
-        rows[site].append(i)
-    for site, own in rows.items():
+    converted = [xy for _, xy in paths]
+    for site, own in grouped(range(len(paths)), lambda i: paths[i][0]).items():
         edges = np.cumsum([len(converted[i]) for i in own])[:-1]
         parts = np.split(convert(np.vstack([converted[i] for i in own]), site), edges)
         for i, part in zip(own, parts, strict=True):

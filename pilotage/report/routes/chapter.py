@@ -56,11 +56,6 @@ def route_chapter(results: RouteTables, load_fits: LoadFits, underlay: pd.DataFr
     )
 
 
-def _verdicts(results: RouteTables) -> Table:
-    table = results.routes.drop(columns=["route_model", "waypoint_model"], errors="ignore")
-    return Table("Each animal's route", table, "routes.csv")
-
-
 def _learning(results: RouteTables) -> list[Block]:
     animals = span(results.summary["n_animals"])
     pooled = ", with all sites pooled" * (results.learning["site"].nunique() > 1)
@@ -105,12 +100,13 @@ def _routes(results: RouteTables) -> list[Block]:
         + "."
         + some * (judged > MOST_ROUTES)
     )
+    table = results.routes.drop(columns=["route_model", "waypoint_model"], errors="ignore")
     return [
         [
             Plot("route_gallery", partial(plot_route_gallery, results), each),
             Plot("route_evidence", partial(route_figures.plot_route_evidence, results), bits),
         ],
-        _verdicts(results),
+        Table("Each animal's route", table, "routes.csv"),
     ]
 
 

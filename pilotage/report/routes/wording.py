@@ -44,11 +44,6 @@ def _gist(control: Control) -> str:
     return " ".join([control.question, *said[: last + 1]])
 
 
-def _animals(results: RouteTables, n: int) -> str:
-    """A count of rows of routes.csv, where one animal may stand at several sites."""
-    return count(n, *unit(results))
-
-
 def unit(results: RouteTables) -> tuple[str, str]:
     """What has one route and one learning curve, in the singular and the plural."""
     if results.routes["animal"].is_unique:
@@ -70,7 +65,7 @@ def _routes(results: RouteTables) -> Iterator[str]:
         name = labels(results.tracks, judged)
         verdict = f"{'A' if len(found) else 'No'} habitual route was found for {name}"
     else:
-        share = f"{len(found) or 'none'} of {_animals(results, len(judged))}"
+        share = f"{len(found) or 'none'} of {count(len(judged), *unit(results))}"
         names = f" ({labels(results.tracks, found)})" * (0 < len(found) < min(len(judged), 7))
         verdict = f"A habitual route was found for {share}{names}"
     yield (

@@ -84,11 +84,9 @@ def ends(tracks: Tracks, most: int = 4) -> list[str]:
     """Where each site's journeys begin and end."""
 
     def place(site: dict, end: str) -> str:
-        if tracks.planar:
-            return f"{site[f'{end}_x']:.8g}, {site[f'{end}_y']:.8g} ({site[f'{end}_from']})"
-        return (
-            f"{site[f'{end}_latitude']:.5f}, {site[f'{end}_longitude']:.5f} ({site[f'{end}_from']})"
-        )
+        axes, form = (("x", "y"), ".8g") if tracks.planar else (("latitude", "longitude"), ".5f")
+        first, second = (format(site[f"{end}_{axis}"], form) for axis in axes)
+        return f"{first}, {second} ({site[f'{end}_from']})"
 
     if len(tracks.sites) > most:
         return [f"Check each site's start and goal on the map: {listing(tracks.sites['site'])}."]
