@@ -20,7 +20,7 @@ from pilotage.settings.sampling import SamplingSettings
 from pilotage.study.cache import keep, key_of, reuse
 from pilotage.study.cue_example import is_reconstruction
 from pilotage.study.cue_results import FITS, CueResults
-from pilotage.study.folder import Folder, table_files
+from pilotage.study.folder import Folder, table_files, to_csv
 from pilotage.study.reporting import write_report
 
 _ABOUT = ".pilotage/about.json"
@@ -77,6 +77,9 @@ def analyse_cues(
         given: dict[str, Any] = tables | {"settings": settings, "folder": folder.path}
         results, design = CueResults(**given), read.trials.design
         if out is not None:
+            for name, table in _labelled(results).items():
+                if not table.empty:
+                    folder.write_bytes(f"{name}.csv", to_csv(table).encode())
             write_report(folder, settings, results)
             inputs = {read.source: read.sha256, design.source: design.sha256}
             folder.write_run("cues", settings, inputs, about=results.about, key=key)
@@ -84,13 +87,16 @@ def analyse_cues(
 
 
 def _files(tables: CueTables) -> dict[str, bytes]:
-    """The contents of every file that comes of fitting, by name."""
+    """All that spares fitting again. The CSV files are left out, since people edit them."""
     files = {FITS: store.to_bytes(tables.trees), _ABOUT: json.dumps(tables.about).encode()}
-    label = {"data": "reconstruction"} if tables.reconstruction else {}
-    for name in TABLES:
-        table = getattr(tables, name)
-        files |= table_files(name, table.assign(**label), csv=not table.empty)
+    for name, table in _labelled(tables).items():
+        files |= table_files(name, table, csv=False)
     return files
+
+
+def _labelled(tables: CueTables) -> dict[str, pd.DataFrame]:
+    label = {"data": "reconstruction"} if tables.reconstruction else {}
+    return {name: getattr(tables, name).assign(**label) for name in TABLES}
 
 
 def _fit(read: Choices, priors: Priors, settings: Settings, client: Any) -> CueTables:

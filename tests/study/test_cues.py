@@ -66,6 +66,7 @@ def test_saved_results_load_as_they_were_and_stay_labelled(squirrels):
 def test_a_rerun_fits_again_only_if_something_has_changed(squirrels, tmp_path):
     out = shutil.copytree(squirrels.folder, tmp_path / "out")
     written = (out / "fits/cues.nc").stat().st_mtime_ns
+    (out / "weights.csv").write_text("edited")
     again = analyse_cues(CHOICES, LAYOUTS, out=out, report=False, jobs=1)
     assert (out / "fits/cues.nc").stat().st_mtime_ns == written and again.settings.jobs == 1
     assert (out / "weights.csv").read_bytes() == (squirrels.folder / "weights.csv").read_bytes()
