@@ -72,7 +72,10 @@ def demo(out: Path, **options: Any) -> None:
     """Run both analyses on built-in examples, and write a report."""
     from pilotage.study import demo
 
-    _tell(out, demo.NOTE, *demo.demo(out, **options))
+    routes, cues = demo.demo(out, **options)
+    _open_with(routes.tracks)
+    _open_with(cues.about["origins"])
+    _tell(out, demo.NOTE, routes, cues)
 
 
 @main.command()

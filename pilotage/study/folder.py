@@ -15,12 +15,13 @@ from typing import Any, Self
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from pilotage.data.io.files import WRITTEN
 from pilotage.errors import InputError
 from pilotage.inference.installation import versions
 from pilotage.settings import Settings
 from pilotage.settings.base import as_path
 from pilotage.study.landing import JOURNAL, is_inside, land, undo, write_whole
-from pilotage.study.replacing import CACHE, NEW, OLD, RUN, WRITTEN, file_hash, next_list, plan_moves
+from pilotage.study.replacing import CACHE, NEW, OLD, RUN, file_hash, next_list, plan_moves
 
 FORMAT = 1
 _LOCK = ".pilotage/lock"

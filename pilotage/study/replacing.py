@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from pilotage.data.io.files import RESULT_FILES
+from pilotage.data.io.files import RESULT_FILES, WRITTEN
 from pilotage.study.landing import Move, is_inside
 
 RUN = "run.json"
@@ -17,8 +17,6 @@ CACHE = ".pilotage/cache"
 """Finished work that is not part of the present results."""
 KEYS = ".pilotage/keys"
 """What each entry of the cache was made from, and the hashes of its files."""
-WRITTEN = ".pilotage/written"
-"""The list of the present results' files, each with its command and its hash."""
 
 _FITS = re.compile(r"cues\.nc|.*_[0-9a-f]{8}\.nc")
 

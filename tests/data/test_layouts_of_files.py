@@ -164,6 +164,13 @@ def test_results_may_lie_among_the_data(tmp_path, out):
     assert "passed over" in tracks.origins["what"].tolist()
 
 
+def test_data_in_a_folder_called_controls_is_no_result(tmp_path):
+    folders = {"007": "controls", "bert": "treated"}
+    save(tmp_path, {f"{folders[name]}/{name}.csv": own for name, own in TABLE.groupby("animal")})
+    check_tracks(tmp_path, out=tmp_path, report=False)
+    assert not faults(read_tracks(tmp_path), STUDY)
+
+
 def test_results_do_not_take_the_name_of_an_input(tmp_path):
     with pytest.raises(InputError, match="has the name of a result"):
         check_tracks(save(tmp_path, {"routes.csv": TABLE}), out=tmp_path)

@@ -19,6 +19,8 @@ _RESULT_TABLES = (
 )
 RESULT_FILES = {"run.json", "report.html", "routes.geojson"}
 RESULT_FILES |= {f"{name}.csv" for name in _RESULT_TABLES.split()}
+WRITTEN = ".pilotage/written"
+"""The list of the present results' files, each with its command and its hash."""
 _PART = re.compile(r"(part[-.]\d.*|data_\d+|[0-9a-f]{32}(-\d+)?)\.parquet")
 
 
@@ -33,7 +35,8 @@ def find_files(path: Path, results: list[Path]) -> Iterator[Path]:
         return
     if not path.is_dir():
         raise InputError(f"{path}: no such file or folder")
-    visited = set()
+    visited: set[Path] = set()
+    written: set[Path] = set()
     for folder, folders, files in os.walk(path, onerror=_cannot_list, followlinks=True):
         here = Path(folder)
         if (real := here.resolve()) in visited:
@@ -44,14 +47,24 @@ def find_files(path: Path, results: list[Path]) -> Iterator[Path]:
             folders.clear()
             yield here
             continue
-        written: set[str] = set()
-        if ".pilotage" in folders or {"run.json", "journeys.csv"} <= set(files):
+        if "run.json" in files and (".pilotage" in folders or "journeys.csv" in files):
             results.append(here)
-            written = RESULT_FILES | _RESULT_FOLDERS
-            written |= {f"{table.stem}.csv" for table in here.glob("tables/*.parquet")}
-        folders[:] = sorted(filter(_is_shown, set(folders) - written), key=natural)
-        for name in sorted(filter(_is_shown, set(files) - written), key=natural):
-            yield from _unpacked(here / name)
+            written |= _written(here)
+        folders[:] = sorted(
+            (f for f in folders if _is_shown(f) and here / f not in written), key=natural
+        )
+        for name in sorted(filter(_is_shown, files), key=natural):
+            if not (written and here / name in written):
+                yield from _unpacked(here / name)
+
+
+def _written(folder: Path) -> set[Path]:
+    """The results in a folder, among which the user may keep data, even under ``controls/``."""
+    names = {*RESULT_FILES, "replaced"}
+    if (listed := folder / WRITTEN).is_file():
+        names |= {line.split("\t")[-1] for line in listed.read_text("utf-8").splitlines()}
+        return {folder / name for name in names} | set(folder.glob("fits/**/*.nc"))
+    return {folder / name for name in names | _RESULT_FOLDERS}
 
 
 def partitions(folder: Path) -> list[Path]:
