@@ -142,6 +142,11 @@ def test_folders_that_cross_the_names_get_a_pattern_each(tmp_path):
     assert not faults(read_tracks(tmp_path, **answers[1]), study)
 
 
+def test_two_numbered_words_are_asked_about(tmp_path):
+    study = trips(["B1", "B2", "B3"], schedule="after")
+    assert {"pattern": "{group}/{animal}"} in asked(write(tmp_path, study, "Woche {n}/{animal}"))
+
+
 def test_files_named_for_animals_that_went_once_are_not_one_animal(tmp_path):
     assert asked(write(tmp_path, trips(FOUR, 1), "{animal}"))[0] == {"pattern": "{animal}"}
 

@@ -122,7 +122,7 @@ def _challenges(other: Clue, best: Clue, clues: Clues) -> bool:
     """Whether a second clue is as credible as the first."""
     evidence = clues.evidence
     weak = other.kind == Kind.OTHER or (other.kind == Kind.TAG and best.kind == Kind.FOLDER)
-    weak = weak or (other.kind == Kind.NAMING and _counts(other, clues))
+    weak = weak or (other.kind == Kind.NAMING and not other.path and _counts(other, clues))
     if not weak or (best.kind == Kind.TAG and other.column and not _counts(other, clues)):
         return True
     # Loggers and conditions change within an animal. They are rivals where they look like animals.

@@ -15,7 +15,7 @@ _HIDDEN = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 _RESULT_FOLDERS = {"tables", "fits", "figures", "controls", "replaced"}
 _RESULT_TABLES = (
     "journeys sites problems learning summary routes bands waypoints trace controls diagnostics "
-    "failures forecast scores skipped parameters"
+    "failures forecast forecast_scores forecast_skipped forecast_parameters"
 )
 RESULT_FILES = {"run.json", "report.html", "routes.geojson"}
 RESULT_FILES |= {f"{name}.csv" for name in _RESULT_TABLES.split()}
