@@ -78,7 +78,7 @@ def read_inputs(inputs: Inputs, settings: TrackSettings) -> Reading:
     foreign = reading.origins.foreign
     differ = len(set(foreign.values())) > 1 and all(foreign.values())
     if differ and (encoding := detected(b" ".join(foreign))):
-        return read_inputs(inputs, settings.model_copy(update={"encoding": encoding}))
+        return read_inputs(given, settings.model_copy(update={"encoding": encoding}))
     if questions:
         raise _one_of(questions)
     _sort_out(strays, reading)

@@ -97,6 +97,7 @@ def test_names_in_a_code_page(tmp_path, names, encoding):
     study = trips(names)
     files = {f"{n}.csv": one_table([trip], bird=trip.animal) for n, trip in enumerate(study)}
     assert not faults(read_tracks(save(tmp_path, files, encoding=encoding)), study)
+    assert not faults(read_tracks(tmp_path.glob("*.csv")), study)
 
 
 def test_the_encoding_can_be_given(tmp_path):
