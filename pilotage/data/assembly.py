@@ -172,7 +172,7 @@ def _identify(study: Assembly, settings: TrackSettings) -> None:
         for j in journeys
         if j.site
     }
-    study.origins = {"animal": animals, "site": sorted(sites), "order": list(orders)}
+    study.origins = {"animal": animals, "site": sorted(sites), "order": orders}
 
 
 def _constant_columns(journeys: list[Journey], origins: Origins) -> list[str]:

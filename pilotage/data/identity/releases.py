@@ -42,9 +42,9 @@ def place_unread(journeys: list[Journey]) -> list[Problem]:
 
 def number_releases(
     journeys: list[Journey], attributes: list[str], settings: TrackSettings
-) -> tuple[Counter[str], list[Problem]]:
-    """Number the journeys of each animal at each site, and count what each order came from."""
-    sources: Counter[str] = Counter()
+) -> tuple[list[str], list[Problem]]:
+    """Number the journeys of each animal at each site, and say what the orders came from."""
+    sources = []
     problems: list[Problem] = []
     given = settings.columns.get("release", "")
     placed = (journey for journey in journeys if journey.site)
@@ -66,8 +66,8 @@ def number_releases(
             problems += [
                 j.problem(cause, True) for j in group if j.release is None and not j.reason
             ]
-        sources[where] += 1
-    return sources, problems
+        sources.append(where)
+    return list(dict.fromkeys(sources)), problems
 
 
 def without_strays(journeys: list[Journey]) -> list[Journey]:

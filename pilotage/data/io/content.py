@@ -50,12 +50,13 @@ def archive_of(path: Path) -> Path | None:
     return next((folder for folder in path.parents if folder.is_file()), None)
 
 
-def decode(name: str, data: bytes, encoding: str | None) -> tuple[str, str]:
-    """Bytes as text, without the zeros or Ctrl-Z with which loggers pad, and the encoding."""
-    if not (encoding := encoding or detected(telling_words(data))):
+def decode(name: str, data: bytes, encoding: str | None) -> tuple[str, str, bytes]:
+    """Bytes as text without a logger's padding, their encoding, and the words that tell it."""
+    words = _telling_words(data)
+    if not (encoding := encoding or detected(words)):
         raise InputError(f"{name}: cannot be read: not text, a spreadsheet or Parquet")
     text = data.rstrip(b"\x1a").decode(encoding, errors="replace").removeprefix("\ufeff")
-    return text.replace("\0", "") if b"\0" in data else text, encoding
+    return text.replace("\0", "") if b"\0" in data else text, encoding, words
 
 
 @lru_cache(maxsize=1)
@@ -65,7 +66,7 @@ def detected(words: bytes) -> str | None:
     return chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
 
 
-def telling_words(data: bytes) -> bytes:
+def _telling_words(data: bytes) -> bytes:
     """Each foreign word once. A name that stands on every row would drown the others."""
     if data[:200].count(0) > 80:  # two bytes a letter
         return data[:4000]

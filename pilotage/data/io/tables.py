@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pilotage.data import limits
-from pilotage.data.io.content import decode, load, telling_words
+from pilotage.data.io.content import decode, load
 from pilotage.data.io.delimited import split_text
 from pilotage.data.io.files import partitions
 from pilotage.data.io.geometries import with_text_geometry
@@ -183,13 +183,11 @@ def parse_tables(
         elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             grids = split_workbook(name, data, known)
         else:
-            text, encoding = decode(name, data, encoding)
+            text, encoding, foreign = decode(name, data, encoding)
             if len(text) > limits.ROWS:
                 limits.check_count(f"rows ({name})", max(map(text.count, "\n\r")), limits.ROWS)
             grids = [split_text(name, text, known, measured)] if text and not text.isspace() else []
-            grids = [
-                replace(grid, encoding=encoding, foreign=telling_words(data)) for grid in grids
-            ]
+            grids = [replace(grid, encoding=encoding, foreign=foreign) for grid in grids]
     if not any(grid.names for grid in grids):
         raise InputError(f"{name}: the file is empty")
     return [_finished(name, grid, sha256) for grid in grids if grid.names]
